@@ -1,0 +1,119 @@
+/// <reference types="node" />
+
+import type { IncomingMessage, ServerResponse } from 'node:http';
+
+/** The drop-in for `qrcode`. The same object as `nexus-parallel/qrcode`. */
+export * as qrcode from './types/qrcode.js';
+
+/** What every task accepts. */
+export interface CallOptions {
+  /**
+   * Rejects the call with the signal's reason, and drops or stops its work. `null` opts out of the
+   * signal that `cancelOnDisconnect` passes down.
+   */
+  signal?: AbortSignal | null | undefined;
+  /**
+   * The milliseconds that the task may run; 0 means no limit. Time in the queue does not count: to
+   * bound that too, pass `signal: AbortSignal.timeout(ms)`.
+   */
+  timeout?: number | undefined;
+}
+
+/** The codes of a {@link NexusError}. Later releases may add more. */
+export type ErrorCode =
+  | 'ERR_NEXUS_INVALID_ARGUMENT'
+  | 'ERR_NEXUS_TOO_LARGE'
+  | 'ERR_NEXUS_OVERLOADED'
+  | 'ERR_NEXUS_TIMEOUT'
+  | 'ERR_NEXUS_CLOSED'
+  | 'ERR_NEXUS_NO_RESOURCES'
+  | 'ERR_NEXUS_ADDON_LOAD'
+  | 'ERR_NEXUS_INTERNAL';
+
+/** A failure of this package's own. */
+export class NexusError extends Error {
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown });
+  /** Stable across releases, unlike the message. */
+  readonly code: ErrorCode;
+  /** The HTTP status that Express answers with. */
+  readonly status: number;
+}
+
+export interface Configuration {
+  /** Threads in a pool, 1 to 255. Default: `NEXUS_THREADS`, or the cores the process may use. */
+  threads?: number | undefined;
+  /** The threads' niceness, from 0 (as the event loop) to 19 (lowest). Default: 19. */
+  priority?: number | undefined;
+  /** Tasks that may wait for a thread. More are refused with status 503. Default: 1,000,000. */
+  maxQueue?: number | undefined;
+  /** Bytes of input that unfinished tasks may hold. Default: 1 GiB. */
+  maxQueueBytes?: number | undefined;
+}
+
+/**
+ * Changes the given settings, for calls made from now on.
+ * @throws {NexusError} If any is invalid. Then none is changed.
+ */
+export function configure(options: Configuration): void;
+
+/** Durations in milliseconds. All are 0 before the first sample. */
+export interface Percentiles {
+  p50: number;
+  p95: number;
+  p99: number;
+  max: number;
+}
+
+export interface Stats {
+  /** Threads started. 0 before the first task and after `close`. */
+  threads: number;
+  /** Tasks on a thread. */
+  running: number;
+  /** Tasks waiting for one. */
+  queued: number;
+  /** Tasks that succeeded. */
+  completed: number;
+  /** Admitted tasks that failed, timed out or were aborted. */
+  failed: number;
+  /** Tasks that the queue turned away, and requests that the middleware did. */
+  refused: number;
+  /** Time in the queue, over the last 4,096 tasks. */
+  wait: Percentiles;
+  /** Time on a thread, over the last 4,096 tasks. */
+  run: Percentiles;
+}
+
+/** A snapshot of the work started from this thread. */
+export function stats(): Stats;
+
+/**
+ * Refuses new tasks, waits for the admitted ones and ends the threads. Tasks still unfinished after
+ * `timeout` (default: 10,000 ms) reject. Once it resolves, a new task starts the threads again.
+ *
+ * A process exits without it: idle threads never keep one alive.
+ */
+export function close(options?: { timeout?: number | undefined }): Promise<void>;
+
+export interface MiddlewareOptions {
+  /** Answer 503 while a new task would wait longer than this many milliseconds. Default: 1,000. */
+  maxWait?: number | undefined;
+  /**
+   * Abort a request's tasks when its client leaves. Their promises reject, so on Express 4 every
+   * async handler must catch. Default: false.
+   */
+  cancelOnDisconnect?: boolean | undefined;
+}
+
+/**
+ * Express middleware that sheds load before the handler runs, and puts a signal that fires on
+ * client disconnect at `res.locals.signal`.
+ */
+export function middleware(options?: MiddlewareOptions): (
+  request: IncomingMessage,
+  // biome-ignore lint/suspicious/noExplicitAny: Express infers later handlers' locals from this
+  response: ServerResponse & { locals?: Record<string, any> },
+  next: () => void,
+) => void;
+
+/** A request handler that serves {@link stats} and the event loop's delay as Prometheus text. */
+export function metrics(): (request: IncomingMessage, response: ServerResponse) => void;

@@ -1,0 +1,103 @@
+'use strict';
+
+const { NexusError } = require('../errors.js');
+const { clearTimeout, setTimeout } = require('../timers.js');
+const { throwIfAborted } = require('./control.js');
+const { admit, release, totals } = require('./ledger.js');
+const { unwatch, watch } = require('./signals.js');
+
+/** @import { Control } from './control.js' */
+/** @import { Pool } from './pool.js' */
+
+let nextId = 1;
+
+/** One task, from its admission until its promise settles, in any pool. */
+class Call {
+  id = nextId++;
+  settled = false;
+  /** @type {NodeJS.Timeout | undefined} */
+  #timer;
+  #pool;
+  #control;
+  #bytes;
+  #resolve;
+  #reject;
+
+  /**
+   * Admits the call, or throws if it is already aborted or there is no room.
+   * @param {Pool<any>} pool
+   * @param {Control} control
+   * @param {number} bytes The size of its input.
+   * @param {(value: any) => void} resolve
+   * @param {(reason: unknown) => void} reject
+   */
+  constructor(pool, control, bytes, resolve, reject) {
+    throwIfAborted(control);
+    admit(pool, bytes);
+    this.#pool = pool;
+    this.#control = control;
+    this.#bytes = bytes;
+    this.#resolve = resolve;
+    this.#reject = reject;
+    pool.add(this);
+    for (const signal of control.signals) watch(signal, this);
+  }
+
+  /** Whether the pool has to report the start. */
+  get timed() {
+    return this.#control.timeout !== Infinity;
+  }
+
+  /** A thread took the task up. The timeout counts from here. */
+  started() {
+    this.#timer = setTimeout(() => this.abort(this.#timeoutError()), this.#control.timeout);
+  }
+
+  /**
+   * The task ended.
+   * @param {boolean} succeeded
+   * @param {unknown} outcome Its result or its error.
+   * @param {number} waited
+   * @param {number} ran
+   */
+  finished(succeeded, outcome, waited, ran) {
+    totals.wait.add(waited);
+    totals.run.add(ran);
+    this.#pool.noteRunTime(ran);
+    // A busy event loop can hear of the end before the timer fires. The verdict is the same.
+    if (ran > this.#control.timeout) this.settle(false, this.#timeoutError());
+    else this.settle(succeeded, outcome);
+  }
+
+  /**
+   * Rejects now, and stops the work as soon as the pool can.
+   * @param {unknown} reason
+   */
+  abort(reason) {
+    if (this.settled) return;
+    this.#pool.cancel(this, reason);
+    this.settle(false, reason);
+  }
+
+  /**
+   * @param {boolean} succeeded
+   * @param {unknown} outcome
+   */
+  settle(succeeded, outcome) {
+    if (this.settled) return;
+    this.settled = true;
+    if (this.#timer) clearTimeout(this.#timer);
+    for (const signal of this.#control.signals) unwatch(signal, this);
+    this.#pool.remove(this);
+    if (succeeded) this.#resolve(outcome);
+    else this.#reject(outcome);
+    release(this.#bytes, succeeded);
+  }
+
+  #timeoutError() {
+    const message = `The task ran longer than its timeout of ${this.#control.timeout} ms`;
+    return new NexusError('ERR_NEXUS_TIMEOUT', message);
+  }
+}
+
+module.exports = { Call };

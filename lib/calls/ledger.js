@@ -1,0 +1,102 @@
+'use strict';
+
+// What all pools share: the admission of calls, their counts, and shutting down.
+
+const { checkDuration, checkOptions } = require('../checks.js');
+const { settings } = require('../config.js');
+const { NexusError } = require('../errors.js');
+const { clearTimeout, setTimeout } = require('../timers.js');
+const { Durations } = require('./durations.js');
+
+/** @import { Pool } from './pool.js' */
+
+const DEFAULT_CLOSE_TIMEOUT = 10_000;
+
+/** @type {Pool<any>[]} */
+const pools = [];
+
+const totals = { completed: 0, failed: 0, refused: 0, wait: new Durations(), run: new Durations() };
+
+let pendingCalls = 0;
+let pendingBytes = 0;
+
+/** @type {{ done: Promise<void>, onIdle: () => void } | undefined} */
+let closing;
+
+/**
+ * @param {import('../../index.js').ErrorCode} code
+ * @param {string} message
+ */
+function refusal(code, message) {
+  totals.refused++;
+  return new NexusError(code, message);
+}
+
+/**
+ * Books a call, or throws the reason why there is no room for it.
+ * @param {Pool<any>} pool
+ * @param {number} bytes The size of its input.
+ */
+function admit(pool, bytes) {
+  const { maxQueue, maxQueueBytes } = settings();
+  if (closing) throw refusal('ERR_NEXUS_CLOSED', 'Nexus is closing and takes no new task');
+  if (bytes > maxQueueBytes) {
+    const message = `The input has ${bytes} bytes, and maxQueueBytes is ${maxQueueBytes}`;
+    throw refusal('ERR_NEXUS_TOO_LARGE', message);
+  }
+  if (pendingBytes + bytes > maxQueueBytes) {
+    const message = `The queue is full: its inputs would pass maxQueueBytes, ${maxQueueBytes}`;
+    throw refusal('ERR_NEXUS_OVERLOADED', message);
+  }
+  if (pendingCalls >= maxQueue && pool.backlog() >= 0) {
+    const waiting = pools.reduce((sum, each) => sum + Math.max(0, each.backlog()), 0);
+    if (waiting >= maxQueue) {
+      throw refusal('ERR_NEXUS_OVERLOADED', `The queue is full: maxQueue is ${maxQueue}`);
+    }
+  }
+  pendingCalls++;
+  pendingBytes += bytes;
+}
+
+/**
+ * Books the end of an admitted call.
+ * @param {number} bytes
+ * @param {boolean} succeeded
+ */
+function release(bytes, succeeded) {
+  if (succeeded) totals.completed++;
+  else totals.failed++;
+  pendingBytes -= bytes;
+  if (--pendingCalls === 0) closing?.onIdle();
+}
+
+function beginClosing() {
+  let onIdle = () => {};
+  const idle = new Promise((resolve) => {
+    onIdle = () => resolve(undefined);
+  });
+  if (pendingCalls === 0) onIdle();
+  const done = idle
+    .then(() => Promise.all(pools.map((pool) => pool.stop())))
+    .then(() => {
+      closing = undefined;
+    });
+  return { done, onIdle };
+}
+
+/** @type {typeof import('../../index.js').close} */
+async function close(options) {
+  const given = checkOptions(options, ['timeout']).timeout;
+  const timeout = checkDuration('timeout', given ?? DEFAULT_CLOSE_TIMEOUT);
+  closing ??= beginClosing();
+  const giveUp = () => {
+    const message = `The task did not finish within the ${timeout} ms that close() allowed`;
+    const reason = new NexusError('ERR_NEXUS_CLOSED', message);
+    for (const pool of pools) pool.abortAll(reason);
+  };
+  const timer = timeout === Infinity ? undefined : setTimeout(giveUp, timeout);
+  await closing.done;
+  clearTimeout(timer);
+}
+
+module.exports = { admit, close, pools, refusal, release, totals };

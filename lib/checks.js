@@ -1,0 +1,64 @@
+'use strict';
+
+// Checks of arguments and options. Each gives the value back, or throws an error that names it.
+
+const { NexusError, excerpt, invalidArgument } = require('./errors.js');
+
+/** The longest delay that `setTimeout` honours. */
+const MAX_DELAY = 2 ** 31 - 1;
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ * @param {number} least
+ * @param {number} most `Infinity` also admits `Infinity`.
+ * @returns {number}
+ */
+function checkInteger(name, value, least, most) {
+  if (typeof value === 'number' && Math.floor(value) === value && value >= least && value <= most) {
+    return value;
+  }
+  const range = most === Infinity ? `of at least ${least}` : `from ${least} to ${most}`;
+  throw invalidArgument(name, `an integer ${range}`, value);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ * @returns {number}
+ */
+function checkDuration(name, value) {
+  if (typeof value === 'number' && value >= 0 && (value <= MAX_DELAY || value === Infinity)) {
+    return value;
+  }
+  throw invalidArgument(name, `milliseconds from 0 to ${MAX_DELAY}, or Infinity`, value);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ * @returns {boolean}
+ */
+function checkBoolean(name, value) {
+  if (typeof value === 'boolean') return value;
+  throw invalidArgument(name, 'true or false', value);
+}
+
+/**
+ * @template {object} T
+ * @param {T | null | undefined} options
+ * @param {readonly string[]} [known] If given, any other key is an error.
+ * @returns {Partial<T>}
+ */
+function checkOptions(options, known) {
+  if (options === undefined || options === null) return {};
+  if (typeof options !== 'object') throw invalidArgument('options', 'an object', options);
+  const unknown = known && Object.keys(options).find((key) => !known.includes(key));
+  if (known && unknown !== undefined) {
+    const message = `There is no option "${excerpt(unknown)}". The options are ${known.join(', ')}`;
+    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+  }
+  return options;
+}
+
+module.exports = { checkBoolean, checkDuration, checkInteger, checkOptions };

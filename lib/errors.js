@@ -1,0 +1,58 @@
+'use strict';
+
+const { inspect } = require('node:util');
+
+/** @import * as Public from '../index.js' */
+
+/** @type {Record<Public.ErrorCode, number>} */
+const STATUS = {
+  ERR_NEXUS_INVALID_ARGUMENT: 400,
+  ERR_NEXUS_TOO_LARGE: 413,
+  ERR_NEXUS_OVERLOADED: 503,
+  ERR_NEXUS_TIMEOUT: 503,
+  ERR_NEXUS_CLOSED: 503,
+  ERR_NEXUS_NO_RESOURCES: 503,
+  ERR_NEXUS_ADDON_LOAD: 500,
+  ERR_NEXUS_INTERNAL: 500,
+};
+
+/** @implements {Public.NexusError} */
+class NexusError extends Error {
+  /**
+   * @param {Public.ErrorCode} code
+   * @param {string} message
+   * @param {{ cause?: unknown }} [options]
+   */
+  constructor(code, message, options) {
+    super(message, options);
+    this.code = code;
+    this.status = STATUS[code] ?? 500;
+  }
+}
+Object.defineProperty(NexusError.prototype, 'name', {
+  value: 'NexusError',
+  writable: true,
+  configurable: true,
+});
+
+/**
+ * Shortens a caller's text for use in a message.
+ * @param {string} text
+ */
+function excerpt(text) {
+  return text.length > 100 ? `${text.slice(0, 100)}…` : text;
+}
+
+/**
+ * The error for an argument or option that is not what it must be.
+ * @param {string} name
+ * @param {string} expected Follows "must be".
+ * @param {unknown} value
+ */
+function invalidArgument(name, expected, value) {
+  const shown = inspect(value, { depth: -1, maxStringLength: 60, customInspect: false });
+  const message = `${name} must be ${expected}, but is ${excerpt(shown)}`;
+  return new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+}
+
+module.exports = { NexusError, excerpt, invalidArgument };

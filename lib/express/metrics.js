@@ -1,0 +1,68 @@
+'use strict';
+
+const { totals } = require('../calls/ledger.js');
+const { expectedWait, stats } = require('../calls/stats.js');
+const { loopDelay } = require('./loop-delay.js');
+
+/** @import { Percentiles } from '../../index.js' */
+/** @typedef {[suffix: string, value: number]} Sample */
+
+/**
+ * @param {string} name
+ * @param {'counter' | 'gauge' | 'summary'} type
+ * @param {string} help
+ * @param {number | Sample[]} samples
+ */
+function family(name, type, help, samples) {
+  const list = typeof samples === 'number' ? [['', samples]] : samples;
+  const lines = list.map(([suffix, value]) => `nexus_${name}${suffix} ${value}\n`);
+  return `# HELP nexus_${name} ${help}\n# TYPE nexus_${name} ${type}\n${lines.join('')}`;
+}
+
+/**
+ * @param {Percentiles} percentiles In milliseconds.
+ * @param {{ sum: number, count: number }} [series]
+ * @returns {Sample[]} In seconds.
+ */
+function summary({ p50, p95, p99, max }, series) {
+  /** @type {Sample[]} */
+  const samples = [
+    ['{quantile="0.5"}', p50 / 1000],
+    ['{quantile="0.95"}', p95 / 1000],
+    ['{quantile="0.99"}', p99 / 1000],
+    ['{quantile="1"}', max / 1000],
+  ];
+  if (series) samples.push(['_sum', series.sum / 1000], ['_count', series.count]);
+  return samples;
+}
+
+function exposition() {
+  const now = stats();
+  const wait = summary(now.wait, totals.wait);
+  const run = summary(now.run, totals.run);
+  return [
+    family('threads', 'gauge', 'Pool threads started.', now.threads),
+    family('tasks_running', 'gauge', 'Tasks on a thread.', now.running),
+    family('tasks_queued', 'gauge', 'Tasks waiting for a thread.', now.queued),
+    family('tasks_completed_total', 'counter', 'Tasks that succeeded.', now.completed),
+    family('tasks_failed_total', 'counter', 'Tasks that failed or were aborted.', now.failed),
+    family('tasks_refused_total', 'counter', 'Tasks and requests turned away.', now.refused),
+    family('expected_wait_seconds', 'gauge', 'Wait that a new task faces.', expectedWait() / 1000),
+    family('task_wait_seconds', 'summary', 'Time that tasks spent in the queue.', wait),
+    family('task_run_seconds', 'summary', 'Time that tasks spent on a thread.', run),
+    family('event_loop_delay_seconds', 'summary', 'Event loop lateness.', summary(loopDelay())),
+  ].join('');
+}
+
+/** @type {typeof import('../../index.js').metrics} */
+function metrics() {
+  // Sample from now on, so that the first scrape has something to show.
+  loopDelay();
+  return function nexusMetrics(_request, response) {
+    response.setHeader('Content-Type', 'text/plain; version=0.0.4; charset=utf-8');
+    response.setHeader('Cache-Control', 'no-store');
+    response.end(exposition());
+  };
+}
+
+module.exports = { metrics };

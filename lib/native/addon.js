@@ -1,0 +1,58 @@
+'use strict';
+
+const { existsSync } = require('node:fs');
+const { NexusError } = require('../errors.js');
+const { binaryPath } = require('./binary.js');
+
+/** @typedef {[code: import('../../index.js').ErrorCode, message: string]} Failure */
+/** @typedef {undefined | boolean | number | string | Uint8Array | Arguments} Argument */
+/** @typedef {ReadonlyArray<Argument>} Arguments */
+
+/**
+ * Documented in `native/binding/src/lib.rs`, as is `Addon`.
+ * @typedef {object} Dispatcher
+ * @property {(threads: number, niceness: number) => Failure | null} start
+ * @property {() => void} stop
+ * @property {(id: number, task: number, args: Arguments, announce: boolean) => Failure | null} submit
+ * @property {(id: number) => void} cancel
+ * @property {() => [running: number, queued: number, longestWait: number]} load
+ * @property {(rows: Float64Array) => any[]} drain
+ * @property {(alive: boolean) => void} keepAlive
+ */
+
+/**
+ * @typedef {object} Addon
+ * @property {() => string[]} taskNames
+ * @property {() => number} availableCores
+ * @property {(task: number, args: Arguments) => [true, any] | [false, Failure]} runHere
+ * @property {new (wake: () => void) => Dispatcher} Dispatcher
+ */
+
+const REMEDIES = `
+To fix it:
+  - In a clone of the project, run "npm run build". It needs Rust.
+  - If you installed from git, install again with scripts allowed: they compile the addon.
+  - If the tarball was packed on another platform, run "npm pack" on this one and install that.
+  - If you bundle your app, mark nexus-parallel as external.`;
+
+/** @returns {Addon} */
+function load() {
+  // Asking Node which libc it runs on takes longer than trying both.
+  const present = [...new Set([binaryPath('gnu'), binaryPath('musl')])].filter(existsSync);
+  /** @type {unknown} */
+  let cause;
+  for (const file of present) {
+    try {
+      return require(file);
+    } catch (error) {
+      cause ??= error;
+    }
+  }
+  const problem = cause
+    ? `could not load its addon: ${/** @type {Error} */ (cause).message}`
+    : `has no addon for ${process.platform}-${process.arch}: ${binaryPath('gnu')} is missing`;
+  const message = `nexus-parallel ${problem}${REMEDIES}`;
+  throw new NexusError('ERR_NEXUS_ADDON_LOAD', message, cause ? { cause } : undefined);
+}
+
+module.exports = { addon: load() };

@@ -1,0 +1,119 @@
+//! The N-API face of `nexus-core`. It converts values and carries news back; the logic is in the
+//! core, and promises and errors are made in JavaScript.
+
+mod completion;
+mod convert;
+
+use std::sync::Arc;
+
+use napi::bindgen_prelude::{Array, Float64ArraySlice, Function, Unknown};
+use napi::{Env, Result};
+use napi_derive::napi;
+use nexus_core::cancel::Cancel;
+use nexus_core::error::{Error, catch_panic};
+use nexus_core::pool::{self, Job, Pool, Queue, Settings};
+use nexus_core::task::{TASKS, Task};
+
+use crate::completion::Channel;
+
+/// The task names. A task is addressed by its index here.
+#[napi(catch_unwind)]
+pub fn task_names() -> Vec<&'static str> {
+    TASKS.iter().map(|(name, _)| *name).collect()
+}
+
+/// The cores that this process may use.
+#[napi(catch_unwind)]
+pub fn available_cores() -> u32 {
+    pool::available_cores() as u32
+}
+
+/// Runs a task on the calling thread. Gives `[true, value]` or `[false, [code, message]]`.
+#[napi(catch_unwind)]
+pub fn run_here<'env>(env: &'env Env, task: u32, args: Array) -> Result<(bool, Unknown<'env>)> {
+    let result = catch_panic(|| find_task(task)?(convert::args(&args)?, &Cancel::default()));
+    convert::outcome(env, result)
+}
+
+fn find_task(index: u32) -> nexus_core::error::Result<Task> {
+    TASKS.get(index as usize).map(|(_, task)| *task).ok_or_else(|| Error::internal("no such task"))
+}
+
+/// One JavaScript environment's way to the pool and back.
+#[napi]
+pub struct Dispatcher {
+    channel: Arc<Channel>,
+    queue: Arc<Queue>,
+    pool: Option<Pool>,
+}
+
+#[napi]
+impl Dispatcher {
+    /// `wake` is called when there is something to drain. It must not throw.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(env: &Env, wake: Function<(), ()>) -> Result<Self> {
+        let channel = Channel::open(env, &wake)?;
+        let sender = Arc::clone(&channel);
+        let queue = Queue::new(move |event| sender.send(event));
+        env.add_env_cleanup_hook(Arc::clone(&queue), |queue| queue.cancel_all())?;
+        Ok(Self { channel, queue, pool: None })
+    }
+
+    /// Starts the threads, or joins those that run with these settings. Gives any error.
+    #[napi(catch_unwind)]
+    pub fn start(&mut self, threads: u32, niceness: u8) -> Option<(&'static str, String)> {
+        let pool = Pool::shared(Settings { threads: threads as usize, niceness });
+        pool.map(|pool| self.pool = Some(pool)).err().map(convert::error)
+    }
+
+    /// Lets go of the threads. Jobs already submitted still run.
+    #[napi(catch_unwind)]
+    pub fn stop(&mut self) {
+        self.pool = None;
+    }
+
+    /// Copies the arguments and queues a job. Gives any error.
+    #[napi(catch_unwind)]
+    pub fn submit(
+        &self,
+        id: i64,
+        task: u32,
+        args: Array,
+        announce_start: bool,
+    ) -> Option<(&'static str, String)> {
+        let submit = || {
+            let pool = self.pool.as_ref().ok_or_else(|| Error::internal("the pool is stopped"))?;
+            let (run, args) = (find_task(task)?, convert::args(&args)?);
+            self.queue.submit(pool, Job { id: id as u64, run, args, announce_start });
+            Ok(())
+        };
+        submit().err().map(convert::error)
+    }
+
+    /// Drops a queued job, or asks a running one to stop.
+    #[napi(catch_unwind)]
+    pub fn cancel(&self, id: i64) {
+        self.queue.cancel(id as u64);
+    }
+
+    /// Gives `[running, queued, longest wait in milliseconds]`.
+    #[napi(catch_unwind)]
+    pub fn load(&self) -> (u32, u32, f64) {
+        let load = self.queue.load();
+        (load.running as u32, load.queued as u32, convert::milliseconds(load.longest_wait))
+    }
+
+    /// Takes a batch of events: see [`Channel::drain`].
+    #[napi(catch_unwind)]
+    pub fn drain<'env>(&self, env: &'env Env, mut rows: Float64ArraySlice) -> Result<Array<'env>> {
+        // SAFETY: `lib/native/pool.js` owns this array and shares it with no thread, and no
+        // JavaScript runs before this call returns.
+        self.channel.drain(env, unsafe { rows.as_mut() })
+    }
+
+    /// Sets whether the channel keeps the event loop alive.
+    #[napi(catch_unwind)]
+    pub fn keep_alive(&self, env: &Env, alive: bool) -> Result<()> {
+        self.channel.keep_alive(env, alive)
+    }
+}

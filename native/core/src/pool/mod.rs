@@ -1,0 +1,96 @@
+//! The CPU threads, and the queue that feeds them.
+
+mod priority;
+mod queue;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+pub use priority::lower_current_thread;
+pub use queue::{Event, Job, Load, Queue};
+
+use crate::error::{Error, Kind, Result};
+
+/// How many threads a pool has, and how far they yield to others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// The number of threads, at least 1.
+    pub threads: usize,
+    /// Their niceness, from 0 (normal) to 19 (lowest priority).
+    pub niceness: u8,
+}
+
+/// A handle on running threads. They finish their work and exit once the last handle is dropped;
+/// nothing ever joins them.
+#[derive(Clone, Debug)]
+pub struct Pool(Arc<rayon::ThreadPool>);
+
+static POOLS: Mutex<Vec<(Settings, Weak<rayon::ThreadPool>)>> = Mutex::new(Vec::new());
+
+impl Pool {
+    /// The process's pool with these settings, started if need be.
+    ///
+    /// Sharing keeps an app that calls us from eight worker threads at one thread a core.
+    pub fn shared(settings: Settings) -> Result<Self> {
+        let mut pools = lock(&POOLS);
+        pools.retain(|(_, pool)| pool.strong_count() > 0);
+        let running = pools.iter().filter(|(other, _)| *other == settings);
+        if let Some(pool) = running.filter_map(|(_, pool)| pool.upgrade()).next() {
+            return Ok(Self(pool));
+        }
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(settings.threads)
+            .thread_name(|index| format!("nexus-cpu-{index}"))
+            .start_handler(move |_| lower_current_thread(settings.niceness))
+            // Jobs catch their own panics. Without a handler, any other would abort the process.
+            .panic_handler(drop)
+            .build()
+            .map_err(|cause| {
+                let message = format!("Could not start {} threads: {cause}", settings.threads);
+                Error::new(Kind::NoResources, message)
+            })?;
+        let pool = Arc::new(pool);
+        pools.push((settings, Arc::downgrade(&pool)));
+        Ok(Self(pool))
+    }
+
+    /// The number of threads.
+    pub fn threads(&self) -> usize {
+        self.0.current_num_threads()
+    }
+}
+
+/// The cores that this process may use, given its affinity mask and its cgroup's CPU quota.
+pub fn available_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Locks a mutex, poisoned or not. No task's code runs under our locks, so what they guard is whole.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_settings_share_threads() {
+        let settings = Settings { threads: 3, niceness: 7 };
+        let first = Pool::shared(settings).unwrap();
+        let second = Pool::shared(settings).unwrap();
+        let other = Pool::shared(Settings { niceness: 8, ..settings }).unwrap();
+        assert!(Arc::ptr_eq(&first.0, &second.0));
+        assert!(!Arc::ptr_eq(&first.0, &other.0));
+        assert_eq!(first.threads(), 3);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn only_the_pool_threads_are_niced() {
+        let niceness = || rustix::process::getpriority_process(Some(rustix::thread::gettid()));
+        let before = niceness();
+        let pool = Pool::shared(Settings { threads: 1, niceness: 19 }).unwrap();
+        assert_eq!(pool.0.install(niceness), Ok(19));
+        assert_eq!(niceness(), before);
+    }
+}

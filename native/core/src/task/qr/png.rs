@@ -1,0 +1,79 @@
+//! Writes a symbol as PNG.
+
+use std::io::Write;
+
+use png::{BitDepth, ColorType, DeflateCompression, Encoder, Filter};
+
+use super::grid::Grid;
+use super::raster::{Ink, Raster, Rgba};
+use crate::cancel::Cancel;
+use crate::error::{Error, Result};
+use crate::value::Args;
+
+pub struct Png {
+    raster: Raster,
+    color_type: ColorType,
+    compression: DeflateCompression,
+}
+
+impl Png {
+    /// Reads a [`Raster`], then `colour type?, zlib level?`.
+    pub fn read(args: &mut Args, size: usize) -> Result<Self> {
+        let raster = Raster::read(args, size)?;
+        let color_type = args.take::<Option<u8>>()?.and_then(ColorType::from_u8);
+        let compression = match args.take()? {
+            None => DeflateCompression::FdeflateUltraFast,
+            Some(level) => DeflateCompression::Level(level),
+        };
+        Ok(Self { raster, color_type: color_type.unwrap_or(ColorType::Indexed), compression })
+    }
+
+    pub fn draw(&self, modules: &Grid, cancel: &Cancel) -> Result<Vec<u8>> {
+        let Raster { side, light, dark, .. } = self.raster;
+        let mut file = Vec::with_capacity(2048);
+        let mut encoder = Encoder::new(&mut file, side as u32, side as u32);
+        encoder.set_color(self.color_type);
+        encoder.set_deflate_compression(self.compression);
+        // Most rows repeat the one above, and this filter turns those into zeros.
+        encoder.set_filter(Filter::Up);
+
+        let samples = [light, dark].map(|color| samples(color, self.color_type));
+        let mut ink = Ink::Bytes { light: &samples[0], dark: &samples[1] };
+        if self.color_type == ColorType::Indexed {
+            encoder.set_palette(samples.concat());
+            if light[3] == u8::MAX && dark[3] == u8::MAX {
+                encoder.set_depth(BitDepth::One);
+                ink = Ink::Bits;
+            } else {
+                // pdfkit reads a transparent palette image right only at a byte a pixel.
+                encoder.set_trns(vec![light[3], dark[3]]);
+                ink = Ink::Bytes { light: &[0], dark: &[1] };
+            }
+        }
+
+        let mut writer = encoder.write_header().map_err(Error::internal)?;
+        let mut stream = writer.stream_writer().map_err(Error::internal)?;
+        self.raster.bands(modules, ink, |row, times| {
+            (0..times).try_for_each(|_| stream.write_all(row)).map_err(Error::internal)?;
+            cancel.check()
+        })?;
+        stream.finish().map_err(Error::internal)?;
+        writer.finish().map_err(Error::internal)?;
+        Ok(file)
+    }
+}
+
+/// A colour as a pixel of this type, or as a palette entry. Types without alpha lie on white.
+fn samples([red, green, blue, alpha]: Rgba, color_type: ColorType) -> Vec<u8> {
+    let opacity = f64::from(alpha) / 255.0;
+    let on_white = |value| ((1.0 - opacity) * 255.0 + opacity * f64::from(value)).round() as u8;
+    let grey = |color: [u8; 3]| (color.into_iter().map(u32::from).sum::<u32>() / 3) as u8;
+    let color = [red, green, blue];
+    match color_type {
+        ColorType::Indexed => color.into(),
+        ColorType::Rgba => vec![red, green, blue, alpha],
+        ColorType::Rgb => color.map(on_white).into(),
+        ColorType::GrayscaleAlpha => vec![grey(color), alpha],
+        ColorType::Grayscale => vec![grey(color.map(on_white))],
+    }
+}
