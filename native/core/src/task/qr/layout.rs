@@ -25,7 +25,8 @@ pub struct Layout {
     /// For each mask, the finished symbol whose data bits are all zero. Flipping the modules of
     /// the one bits gives any other symbol.
     pub blanks: [Grid; 8],
-    canvas: Canvas,
+    /// The `(x, y)` of each data bit, in the order of the bit stream.
+    path: Vec<(u8, u8)>,
 }
 
 impl Layout {
@@ -46,15 +47,35 @@ impl Layout {
             masked.apply_mask(mask);
             Grid::from_fn(size, |x, y| masked.get(x as i16, y as i16).is_dark())
         });
-        Self { reserved, blanks, canvas }
+        Self { path: path(&reserved), reserved, blanks }
     }
 
     /// A grid that is dark where the codewords have a one bit.
     pub fn place(&self, data: &[u8], correction: &[u8]) -> Grid {
-        let mut canvas = self.canvas.clone();
-        canvas.draw_data(data, correction);
-        Grid::from_fn(self.reserved.size(), |x, y| {
-            canvas.get(x as i16, y as i16) == Module::Unmasked(qrcode::Color::Dark)
-        })
+        let mut grid = Grid::new(self.reserved.size());
+        for (codeword, modules) in data.iter().chain(correction).zip(self.path.chunks_exact(8)) {
+            for (bit, &(x, y)) in modules.iter().enumerate() {
+                grid.darken_if(x.into(), y.into(), codeword & 0x80 >> bit != 0);
+            }
+        }
+        grid
     }
+}
+
+/// Data snakes up and down in lanes two modules wide, from the bottom right corner, around
+/// everything reserved. The `qrcode` crate walks this anew for each symbol, which took a fifth of
+/// the time.
+fn path(reserved: &Grid) -> Vec<(u8, u8)> {
+    const TIMING_COLUMN: usize = 6;
+    let size = reserved.size();
+    let columns: Vec<usize> = (0..size).rev().filter(|&x| x != TIMING_COLUMN).collect();
+    let mut path = Vec::new();
+    for (lane, pair) in columns.chunks(2).enumerate() {
+        for step in 0..size {
+            let y = if lane % 2 == 0 { size - 1 - step } else { step };
+            let free = pair.iter().filter(|&&x| !reserved.is_dark(x, y));
+            path.extend(free.map(|&x| (x as u8, y as u8)));
+        }
+    }
+    path
 }

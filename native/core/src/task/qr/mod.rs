@@ -4,6 +4,7 @@
 //! [`Content::read`]), then, if it draws, the picture (see [`Picture::read`]).
 
 mod content;
+mod deflate;
 mod grid;
 mod layout;
 mod penalty;

@@ -2,18 +2,23 @@
 
 use std::io::Write;
 
-use png::{BitDepth, ColorType, DeflateCompression, Encoder, Filter};
+use png::{BitDepth, ColorType, DeflateCompression, Encoder, Filter, chunk};
 
+use super::deflate::BandCompressor;
 use super::grid::Grid;
 use super::raster::{Ink, Raster, Rgba};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::value::Args;
 
+/// For the colour types that our own compressor does not suit.
+const ZLIB_LEVEL: u8 = 3;
+
 pub struct Png {
     raster: Raster,
     color_type: ColorType,
-    compression: DeflateCompression,
+    /// Asks for zlib in place of our own compressor.
+    level: Option<u8>,
 }
 
 impl Png {
@@ -21,11 +26,11 @@ impl Png {
     pub fn read(args: &mut Args, size: usize) -> Result<Self> {
         let raster = Raster::read(args, size)?;
         let color_type = args.take::<Option<u8>>()?.and_then(ColorType::from_u8);
-        let compression = match args.take()? {
-            None => DeflateCompression::FdeflateUltraFast,
-            Some(level) => DeflateCompression::Level(level),
-        };
-        Ok(Self { raster, color_type: color_type.unwrap_or(ColorType::Indexed), compression })
+        Ok(Self {
+            raster,
+            color_type: color_type.unwrap_or(ColorType::Indexed),
+            level: args.take()?,
+        })
     }
 
     pub fn draw(&self, modules: &Grid, cancel: &Cancel) -> Result<Vec<u8>> {
@@ -33,8 +38,8 @@ impl Png {
         let mut file = Vec::with_capacity(2048);
         let mut encoder = Encoder::new(&mut file, side as u32, side as u32);
         encoder.set_color(self.color_type);
-        encoder.set_deflate_compression(self.compression);
-        // Most rows repeat the one above, and this filter turns those into zeros.
+        encoder
+            .set_deflate_compression(DeflateCompression::Level(self.level.unwrap_or(ZLIB_LEVEL)));
         encoder.set_filter(Filter::Up);
 
         let samples = [light, dark].map(|color| samples(color, self.color_type));
@@ -52,12 +57,21 @@ impl Png {
         }
 
         let mut writer = encoder.write_header().map_err(Error::internal)?;
-        let mut stream = writer.stream_writer().map_err(Error::internal)?;
-        self.raster.bands(modules, ink, |row, times| {
-            (0..times).try_for_each(|_| stream.write_all(row)).map_err(Error::internal)?;
-            cancel.check()
-        })?;
-        stream.finish().map_err(Error::internal)?;
+        if self.color_type == ColorType::Indexed && self.level.is_none() {
+            let mut compressor = BandCompressor::new();
+            self.raster.bands(modules, ink, |row, times| {
+                compressor.band(row, times);
+                cancel.check()
+            })?;
+            writer.write_chunk(chunk::IDAT, &compressor.finish()).map_err(Error::internal)?;
+        } else {
+            let mut stream = writer.stream_writer().map_err(Error::internal)?;
+            self.raster.bands(modules, ink, |row, times| {
+                (0..times).try_for_each(|_| stream.write_all(row)).map_err(Error::internal)?;
+                cancel.check()
+            })?;
+            stream.finish().map_err(Error::internal)?;
+        }
         writer.finish().map_err(Error::internal)?;
         Ok(file)
     }
