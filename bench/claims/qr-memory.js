@@ -1,0 +1,7 @@
+'use strict';
+
+const Nexus = require('../../lib/index.js');
+const { residentSize } = require('../harness/memory.js');
+const { link } = require('../qr/links.js');
+
+module.exports = () => residentSize('codes', (index) => Nexus.qrcode.toDataURL(link(index)));

@@ -1,0 +1,4 @@
+'use strict';
+
+/** @param {unknown} value */
+module.exports = (value) => value;

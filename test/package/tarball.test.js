@@ -1,0 +1,95 @@
+'use strict';
+
+// The package as a new user gets it: packed, and installed with no Rust and no scripts.
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { before, test } = require('node:test');
+const { ROOT, execute, fixture, output } = require('../support/child.js');
+const { emptyApp, lend, npm, pack, withoutRust } = require('../support/install.js');
+const { scratchFolder } = require('../support/scratch.js');
+
+const app = emptyApp();
+const installed = path.join(app, 'node_modules', 'nexus-parallel');
+const node = (args, cwd = app) => output(process.execPath, args, { cwd, env: withoutRust() });
+
+before(async () => {
+  await npm(
+    ['install', '--ignore-scripts', '--omit=optional', '--prefer-offline', await pack()],
+    app,
+    withoutRust(),
+  );
+  lend(app, 'express', '@types/node', '@types/express');
+});
+
+test('it has no install script, and passes publint', async () => {
+  const { scripts } = require(path.join(installed, 'package.json'));
+  assert.deepEqual(
+    ['preinstall', 'install', 'postinstall', 'prepare'].filter((name) => name in scripts),
+    [],
+  );
+  const { publint } = await import('publint');
+  const { messages } = await publint({ pkgDir: installed, pack: false, level: 'warning' });
+  assert.deepEqual(messages, []);
+});
+
+test('require and import work', async () => {
+  const use = "toBuffer('hello').then((png) => console.log(png.readUint32BE(16)))";
+  assert.equal(await node(['-e', `require('nexus-parallel/qrcode').${use}`]), '116');
+  const module = `import { qrcode } from 'nexus-parallel'; qrcode.${use}`;
+  assert.equal(await node(['--input-type=module', '-e', module]), '116');
+});
+
+test('its types serve strict TypeScript, in both module systems', async () => {
+  const files = fs.readdirSync(fixture('types'));
+  fs.cpSync(fixture('types'), app, { recursive: true });
+  const flags = [
+    '--strict',
+    '--exactOptionalPropertyTypes',
+    '--noEmit',
+    '--module',
+    'nodenext',
+    '--types',
+    'node',
+  ];
+  assert.equal(await node([require.resolve('typescript/bin/tsc'), ...flags, ...files]), '');
+});
+
+test('the examples in the README and the manual run', async (t) => {
+  const pages = [
+    'README.md',
+    ...fs.readdirSync(path.join(ROOT, 'docs')).map((name) => `docs/${name}`),
+  ];
+  let count = 0;
+  for (const page of pages.filter((name) => name.endsWith('.md'))) {
+    for (const [, code] of fs
+      .readFileSync(path.join(installed, page), 'utf8')
+      .matchAll(/^```js\n(.*?)^```/gms)) {
+      // A comment that starts with an arrow is a line that the example prints.
+      const printed = [...code.matchAll(/\/\/ → (.*)/g)].map((match) => match[1]).join('\n');
+      const isModule = /^import /m.test(code);
+      const file = path.join(app, `example-${++count}.${isModule ? 'mjs' : 'cjs'}`);
+      fs.writeFileSync(file, isModule ? code : `(async () => {\n${code}\n})();`);
+      await t.test(`${page}, example ${count}`, async () => {
+        assert.equal(await node(['--require', fixture('serve-once.js'), file]), printed);
+      });
+    }
+  }
+  assert(count > 0);
+});
+
+test('a missing or broken binary gives an error that names the fix', async () => {
+  const copy = scratchFolder();
+  fs.cpSync(installed, copy, { recursive: true });
+  const binary = path.join(copy, 'prebuilds', fs.readdirSync(path.join(copy, 'prebuilds'))[0]);
+  for (const [damage, problem] of [
+    [() => fs.writeFileSync(binary, 'not a library'), /could not load its addon/],
+    [() => fs.rmSync(binary), /\.node is missing/],
+  ]) {
+    damage();
+    const { stderr } = await execute(process.execPath, ['-e', "require('./lib')"], { cwd: copy });
+    for (const expected of [problem, /npm run build/, /ERR_NEXUS_ADDON_LOAD/])
+      assert.match(stderr, expected);
+  }
+});
