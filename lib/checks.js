@@ -45,6 +45,16 @@ function checkBoolean(name, value) {
 }
 
 /**
+ * @template T
+ * @param {string} name
+ * @param {T} value
+ */
+function checkFunction(name, value) {
+  if (typeof value === 'function') return value;
+  throw invalidArgument(name, 'a function', value);
+}
+
+/**
  * @template {object} T
  * @param {T | null | undefined} options
  * @param {readonly string[]} [known] If given, any other key is an error.
@@ -61,4 +71,4 @@ function checkOptions(options, known) {
   return options;
 }
 
-module.exports = { checkBoolean, checkDuration, checkInteger, checkOptions };
+module.exports = { checkBoolean, checkDuration, checkFunction, checkInteger, checkOptions };

@@ -24,6 +24,7 @@ const { binaryPath } = require('./binary.js');
  * @typedef {object} Addon
  * @property {() => string[]} taskNames
  * @property {() => number} availableCores
+ * @property {(niceness: number) => void} lowerPriority
  * @property {(task: number, args: Arguments) => [true, any] | [false, Failure]} runHere
  * @property {new (wake: () => void) => Dispatcher} Dispatcher
  */

@@ -11,7 +11,7 @@ const { ROOT } = require('../support/child.js');
 const JAVASCRIPT = [
   ['errors', 'timers'],
   ['checks'],
-  ['config'],
+  ['config', 'emitter'],
   ['calls'],
   ['native'],
   ['tasks'],

@@ -2,7 +2,8 @@
 
 // Reads what a code is to hold, into the arguments that `Content::read` takes in Rust.
 
-const { NexusError, invalidArgument } = require('../../errors.js');
+const { checkFunction } = require('../../checks.js');
+const { NexusError } = require('../../errors.js');
 const { kanjiCodes } = require('./kanji.js');
 const { checkLength, readSegments } = require('./segments.js');
 
@@ -61,10 +62,7 @@ function readContent(data, options) {
   if (data === undefined || data === '') {
     throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', 'No input text');
   }
-  const toSJIS = options.toSJISFunc || undefined;
-  if (toSJIS && typeof toSJIS !== 'function') {
-    throw invalidArgument('toSJISFunc', 'a function', toSJIS);
-  }
+  const toSJIS = options.toSJISFunc ? checkFunction('toSJISFunc', options.toSJISFunc) : undefined;
   const level = readLevel(options.errorCorrectionLevel);
   const version = lenientInteger(options.version, 1, 40);
   const mask = lenientInteger(options.maskPattern, 0, 7);

@@ -28,6 +28,12 @@ pub fn available_cores() -> u32 {
     pool::available_cores() as u32
 }
 
+/// Gives the calling thread the priority of a pool thread.
+#[napi(catch_unwind)]
+pub fn lower_priority(niceness: u8) {
+    pool::lower_current_thread(niceness);
+}
+
 /// Runs a task on the calling thread. Gives `[true, value]` or `[false, [code, message]]`.
 #[napi(catch_unwind)]
 pub fn run_here<'env>(env: &'env Env, task: u32, args: Array) -> Result<(bool, Unknown<'env>)> {
