@@ -1,9 +1,25 @@
 /// <reference types="node" />
 
+import type { AsyncLocalStorage } from 'node:async_hooks';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 
+export { EventEmitter, type EventMap } from './types/emitter.js';
+export { all, type MapOptions, map, Promise } from './types/parallel.js';
 /** The drop-in for `qrcode`. The same object as `nexus-parallel/qrcode`. */
 export * as qrcode from './types/qrcode.js';
+export { Context, Module, Scheduler, script, version } from './types/runtime.js';
+export {
+  type Atomic,
+  atomic,
+  current,
+  type Offloaded,
+  offload,
+  run,
+  type Task,
+  type TaskCallOptions,
+  type TaskResult,
+  task,
+} from './types/tasks.js';
 
 /** What every task accepts. */
 export interface CallOptions {
@@ -27,6 +43,10 @@ export type ErrorCode =
   | 'ERR_NEXUS_TIMEOUT'
   | 'ERR_NEXUS_CLOSED'
   | 'ERR_NEXUS_NO_RESOURCES'
+  | 'ERR_NEXUS_CAPTURE'
+  | 'ERR_NEXUS_CAPTURE_CHANGED'
+  | 'ERR_NEXUS_UNCLONEABLE'
+  | 'ERR_NEXUS_WORKER_EXIT'
   | 'ERR_NEXUS_ADDON_LOAD'
   | 'ERR_NEXUS_INTERNAL';
 
@@ -48,6 +68,12 @@ export interface Configuration {
   maxQueue?: number | undefined;
   /** Bytes of input that unfinished tasks may hold. Default: 1 GiB. */
   maxQueueBytes?: number | undefined;
+  /** Milliseconds that an aborted task may run on before its worker is ended. Default: 1,000. */
+  killAfter?: number | undefined;
+  /** The instances whose stores are copied into tasks. */
+  context?: readonly AsyncLocalStorage<unknown>[] | undefined;
+  /** Error classes for which `instanceof` is to hold after a task throws. Matched by name. */
+  errors?: ReadonlyArray<abstract new (...args: never[]) => Error> | undefined;
 }
 
 /**

@@ -1,11 +1,24 @@
 'use strict';
 
-const { checkInteger, checkOptions } = require('./checks.js');
+const { AsyncLocalStorage } = require('node:async_hooks');
+const { checkDuration, checkInteger, checkOptions } = require('./checks.js');
+const { invalidArgument } = require('./errors.js');
 
 /** @import { Configuration } from '../index.js' */
 /** @typedef {Readonly<Required<Omit<Configuration, 'threads'>> & { threads?: number }>} Settings */
 
 const MAX_THREADS = 255;
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ * @param {string} items What it has to hold.
+ * @param {(item: any) => boolean} isItem
+ */
+function checkList(name, value, items, isItem) {
+  if (Array.isArray(value) && value.every(isItem)) return [...value];
+  throw invalidArgument(name, `an array of ${items}`, value);
+}
 
 /** @type {{ [Key in keyof Configuration]-?: (name: string, value: unknown) => Settings[Key] }} */
 const CHECKS = {
@@ -13,6 +26,16 @@ const CHECKS = {
   priority: (name, value) => checkInteger(name, value, 0, 19),
   maxQueue: (name, value) => checkInteger(name, value, 0, Infinity),
   maxQueueBytes: (name, value) => checkInteger(name, value, 1, Infinity),
+  killAfter: checkDuration,
+  context: (name, value) =>
+    checkList(
+      name,
+      value,
+      'AsyncLocalStorage instances',
+      (item) => item instanceof AsyncLocalStorage,
+    ),
+  errors: (name, value) =>
+    checkList(name, value, 'error classes', (item) => typeof item?.prototype?.message === 'string'),
 };
 
 function threadsFromEnvironment() {
@@ -27,6 +50,9 @@ let current = {
   priority: 19,
   maxQueue: 1_000_000,
   maxQueueBytes: 2 ** 30,
+  killAfter: 1000,
+  context: [],
+  errors: [],
 };
 
 /** The settings in force. `configure` replaces the object, so a pool can tell by `!==`. */

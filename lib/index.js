@@ -3,11 +3,46 @@
 const { close } = require('./calls/ledger.js');
 const { stats } = require('./calls/stats.js');
 const { configure } = require('./config.js');
+const { EventEmitter, enableParallelListeners } = require('./emitter.js');
 const { NexusError } = require('./errors.js');
 const { metrics } = require('./express/metrics.js');
 const { middleware } = require('./express/middleware.js');
+const { ParallelPromise } = require('./parallel/combinators.js');
+const { map } = require('./parallel/map.js');
+const { Context } = require('./runtime/context.js');
+const { Module } = require('./runtime/module.js');
+const { Scheduler } = require('./runtime/scheduler.js');
 const qrcode = require('./tasks/qrcode/index.js');
+const { atomic } = require('./values/atomic.js');
+const { current, offload, run, task } = require('./workers/index.js');
+
+enableParallelListeners(task);
+
+const { all } = ParallelPromise;
+const version = '0.1.0';
+const script = require.main?.filename ?? process.argv[1] ?? '';
 
 // Bare names only: that is the form in which Node finds named exports for `import`.
-/** @type {typeof import('../index.js')} */
-module.exports = { NexusError, close, configure, metrics, middleware, qrcode, stats };
+module.exports = {
+  Context,
+  EventEmitter,
+  Module,
+  NexusError,
+  Promise: ParallelPromise,
+  Scheduler,
+  all,
+  atomic,
+  close,
+  configure,
+  current,
+  map,
+  metrics,
+  middleware,
+  offload,
+  qrcode,
+  run,
+  script,
+  stats,
+  task,
+  version,
+};

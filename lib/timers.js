@@ -3,4 +3,11 @@
 // Taken at load, so that a test's fake timers cannot stop results from arriving.
 const { clearTimeout, setImmediate, setTimeout } = require('node:timers');
 
-module.exports = { clearTimeout, setImmediate, setTimeout };
+const { uptime } = process;
+
+/** Milliseconds on a clock that all threads share. */
+function now() {
+  return uptime() * 1000;
+}
+
+module.exports = { clearTimeout, now, setImmediate, setTimeout };

@@ -1,8 +1,7 @@
 'use strict';
 
-const { NexusError } = require('../errors.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
-const { throwIfAborted } = require('./control.js');
+const { throwIfAborted, timeoutError } = require('./control.js');
 const { admit, release, totals } = require('./ledger.js');
 const { unwatch, watch } = require('./signals.js');
 
@@ -48,9 +47,24 @@ class Call {
     return this.#control.timeout !== Infinity;
   }
 
+  /**
+   * Resolves the promise now, and sends the call's outcome elsewhere.
+   * @param {unknown} value
+   * @param {(value: unknown) => void} resolve
+   * @param {(reason: unknown) => void} reject
+   */
+  resolveEarly(value, resolve, reject) {
+    this.#resolve(value);
+    this.#resolve = resolve;
+    this.#reject = reject;
+  }
+
   /** A thread took the task up. The timeout counts from here. */
   started() {
-    this.#timer = setTimeout(() => this.abort(this.#timeoutError()), this.#control.timeout);
+    this.#timer = setTimeout(
+      () => this.abort(timeoutError(this.#control.timeout)),
+      this.#control.timeout,
+    );
   }
 
   /**
@@ -65,7 +79,7 @@ class Call {
     totals.run.add(ran);
     this.#pool.noteRunTime(ran);
     // A busy event loop can hear of the end before the timer fires. The verdict is the same.
-    if (ran > this.#control.timeout) this.settle(false, this.#timeoutError());
+    if (ran > this.#control.timeout) this.settle(false, timeoutError(this.#control.timeout));
     else this.settle(succeeded, outcome);
   }
 
@@ -92,11 +106,6 @@ class Call {
     if (succeeded) this.#resolve(outcome);
     else this.#reject(outcome);
     release(this.#bytes, succeeded);
-  }
-
-  #timeoutError() {
-    const message = `The task ran longer than its timeout of ${this.#control.timeout} ms`;
-    return new NexusError('ERR_NEXUS_TIMEOUT', message);
   }
 }
 

@@ -1,10 +1,10 @@
 'use strict';
 
-// The `signal` and `timeout` of a call, and the signal that it inherits from its request.
+// The `signal` and `timeout` of a call, and the signal that it inherits from its request or task.
 
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { checkDuration } = require('../checks.js');
-const { invalidArgument } = require('../errors.js');
+const { NexusError, invalidArgument } = require('../errors.js');
 
 /** @import { CallOptions } from '../../index.js' */
 /** @typedef {{ readonly signals: readonly AbortSignal[], readonly timeout: number }} Control */
@@ -13,17 +13,17 @@ const { invalidArgument } = require('../errors.js');
 const UNCONTROLLED = { signals: [], timeout: Infinity };
 
 /**
- * Costs nothing until its first `run`.
- * @type {AsyncLocalStorage<AbortSignal>}
+ * The request or the task on whose behalf code runs. Costs nothing until its first `run`.
+ * @type {AsyncLocalStorage<{ readonly signal: AbortSignal }>}
  */
-const inheritedSignal = new AsyncLocalStorage();
+const parentScope = new AsyncLocalStorage();
 
 /**
  * @param {CallOptions} options
  * @returns {Control}
  */
 function readControl({ signal, timeout }) {
-  const inherited = signal === null ? undefined : inheritedSignal.getStore();
+  const inherited = signal === null ? undefined : parentScope.getStore()?.signal;
   if (signal == null && timeout == null && !inherited) return UNCONTROLLED;
 
   const signals = inherited && inherited !== signal ? [inherited] : [];
@@ -37,6 +37,14 @@ function readControl({ signal, timeout }) {
   return { signals, timeout: checkDuration('timeout', timeout ?? 0) || Infinity };
 }
 
+/** @param {number} timeout */
+function timeoutError(timeout) {
+  return new NexusError(
+    'ERR_NEXUS_TIMEOUT',
+    `The task ran longer than its timeout of ${timeout} ms`,
+  );
+}
+
 /** @param {Control} control */
 function throwIfAborted({ signals }) {
   for (const signal of signals) {
@@ -44,4 +52,4 @@ function throwIfAborted({ signals }) {
   }
 }
 
-module.exports = { inheritedSignal, readControl, throwIfAborted };
+module.exports = { parentScope, readControl, throwIfAborted, timeoutError };

@@ -1,6 +1,6 @@
 'use strict';
 
-const { inheritedSignal } = require('../calls/control.js');
+const { parentScope } = require('../calls/control.js');
 const { refusal } = require('../calls/ledger.js');
 const { expectedWait } = require('../calls/stats.js');
 const { checkBoolean, checkDuration, checkOptions } = require('../checks.js');
@@ -49,7 +49,7 @@ function middleware(given) {
     const signal = disconnectSignal(response);
     response.locals ??= {};
     response.locals.signal = signal;
-    if (cancel) inheritedSignal.run(signal, next);
+    if (cancel) parentScope.run({ signal }, next);
     else next();
   };
 }

@@ -12,11 +12,12 @@ const JAVASCRIPT = [
   ['errors', 'timers'],
   ['checks'],
   ['config', 'emitter'],
-  ['calls'],
-  ['native'],
-  ['tasks'],
-  ['express'],
+  ['calls', 'values'],
+  ['native', 'capture'],
+  ['tasks', 'workers'],
+  ['express', 'parallel', 'runtime'],
   ['index'],
+  ['register'],
 ];
 const RUST = [['error'], ['cancel', 'value'], ['pool'], ['task'], ['lib']];
 

@@ -1,0 +1,41 @@
+'use strict';
+
+// Whose code a file is.
+
+const fs = require('node:fs');
+const path = require('node:path');
+const { fileURLToPath } = require('node:url');
+
+const OUR_FOLDER = path.join(__dirname, '..', path.sep);
+
+/** @type {string[] | undefined} */
+let entries;
+
+/** The files that started the app. Under a process manager there are two. */
+function entryFiles() {
+  entries ??= [require.main?.filename, process.argv[1]].flatMap((file) => {
+    try {
+      return file && path.isAbsolute(file) ? [fs.realpathSync(require.resolve(file))] : [];
+    } catch {
+      return []; // With `node -e`, the first argument need not be a file.
+    }
+  });
+  return entries;
+}
+
+/** @param {string} url A script's name in V8. */
+function fileOf(url) {
+  if (url.startsWith('file:')) return fileURLToPath(url);
+  return path.isAbsolute(url) ? url : undefined;
+}
+
+/**
+ * The name of the package that a file belongs to, if it is not the user's own.
+ * @param {string} file
+ */
+function packageOf(file) {
+  if (file.startsWith(OUR_FOLDER)) return 'nexus-parallel';
+  return /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(file)?.[1];
+}
+
+module.exports = { entryFiles, fileOf, packageOf };

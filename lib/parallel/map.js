@@ -1,0 +1,142 @@
+'use strict';
+
+const { timeoutError } = require('../calls/control.js');
+const { checkFunction, checkOptions } = require('../checks.js');
+const { settings } = require('../config.js');
+const { NexusError, invalidArgument } = require('../errors.js');
+const { threadCount } = require('../native/threads.js');
+const { now } = require('../timers.js');
+const { requestFor } = require('../workers/index.js');
+const { inGroup } = require('./group.js');
+
+/** Chunks aim at this many milliseconds: long beside a call's cost, short beside a user's patience. */
+const TARGET = 10;
+const MAX_GROWTH = 8;
+/** Encoding a chunk holds the event loop, and this keeps that short. */
+const MAX_ITEMS = 8192;
+/** A second chunk a thread is there when the first ends, however busy the event loop is. */
+const CHUNKS_PER_THREAD = 2;
+
+/** Hands out ranges of indexes, sized by how long the last ones took. */
+class Chunker {
+  /** @type {[start: number, end: number][]} Lowest last. */
+  #ranges;
+  #left;
+  #size = 1;
+  #lanes;
+
+  /**
+   * @param {number} total
+   * @param {number} lanes
+   */
+  constructor(total, lanes) {
+    this.#ranges = total > 0 ? [[0, total]] : [];
+    this.#left = total;
+    this.#lanes = lanes;
+  }
+
+  /** @returns {[start: number, end: number] | undefined} */
+  take() {
+    const range = this.#ranges.pop();
+    if (!range) return undefined;
+    // Chunks shrink towards the end, so that the workers finish together.
+    const size = Math.min(this.#size, Math.ceil(this.#left / this.#lanes));
+    const [start, end] = [range[0], Math.min(range[1], range[0] + size)];
+    if (end < range[1]) this.#ranges.push([end, range[1]]);
+    this.#left -= end - start;
+    return [start, end];
+  }
+
+  /**
+   * @param {[start: number, end: number]} range
+   * @param {number} done How many of its items were done.
+   * @param {number} milliseconds
+   */
+  learn([start, end], done, milliseconds) {
+    const fitting = Math.floor((done * TARGET) / Math.max(milliseconds, 0.001));
+    this.#size = Math.max(1, Math.min(fitting, done * MAX_GROWTH, MAX_ITEMS));
+    if (start + done === end) return;
+    this.#ranges.push([start + done, end]);
+    this.#left += end - start - done;
+  }
+}
+
+/**
+ * Makes an error about a chunk speak of the user's items.
+ * @param {unknown} error
+ * @param {number} start
+ */
+function renumber(error, start) {
+  if (!(error instanceof NexusError)) return error;
+  const inChunk = /^(argument|result)s?\[0\]\[(\d+)\]/;
+  const message = error.message.replace(
+    inChunk,
+    (_, side, index) => `${side === 'result' ? 'results' : 'items'}[${start + Number(index)}]`,
+  );
+  return message === error.message ? error : new NexusError(error.code, message);
+}
+
+/** @type {typeof import('../../index.js').map} */
+async function map(iterable, fn, given) {
+  if (typeof iterable?.[Symbol.iterator] !== 'function')
+    throw invalidArgument('items', 'an iterable', iterable);
+  const { onProgress, ...options } = checkOptions(given, ['signal', 'timeout', 'onProgress']);
+  if (onProgress !== undefined) checkFunction('onProgress', onProgress);
+  const request = { ...requestFor(fn), isChunk: true };
+  const items = Array.isArray(iterable) ? iterable.slice() : [...iterable];
+  const results = new Array(items.length);
+  const lanes = Math.min(threadCount() * CHUNKS_PER_THREAD, threadCount() + settings().maxQueue);
+  const chunker = new Chunker(items.length, lanes);
+
+  return inGroup(
+    options,
+    (launch, timeout) =>
+      new Promise((resolve, reject) => {
+        let done = 0;
+        let running = 0;
+        let hasFailed = false;
+        /** The timeout is for the whole, from when the first item started. */
+        let deadline = Infinity;
+
+        /** @param {[start: number, end: number]} range */
+        async function runRange(range) {
+          const [start, end] = range;
+          const left = Math.min(timeout, deadline - now());
+          if (left <= 0) throw timeoutError(timeout);
+          const [chunk, milliseconds] = await launch(
+            request,
+            [items.slice(start, end), start],
+            left,
+          ).catch((error) => {
+            throw error?.code === 'ERR_NEXUS_TIMEOUT' && now() >= deadline - 1
+              ? timeoutError(timeout)
+              : renumber(error, start);
+          });
+          if (hasFailed) return;
+          deadline = Math.min(deadline, now() - milliseconds + timeout);
+          for (let index = 0; index < chunk.length; index++) results[start + index] = chunk[index];
+          chunker.learn(range, chunk.length, milliseconds);
+          done += chunk.length;
+          running--;
+          onProgress?.(done, items.length);
+          advance();
+        }
+
+        function advance() {
+          if (done === items.length) return resolve(results);
+          while (running < lanes) {
+            const range = chunker.take();
+            if (!range) return;
+            running++;
+            runRange(range).catch((error) => {
+              hasFailed = true;
+              reject(error);
+            });
+          }
+        }
+        advance();
+      }),
+  );
+}
+
+module.exports = { map };

@@ -1,0 +1,31 @@
+'use strict';
+
+const { checkOptions } = require('../checks.js');
+const { invalidArgument } = require('../errors.js');
+
+/** @import * as Public from '../../index.js' */
+
+/** @implements {Public.Context} */
+class Context {
+  #globals;
+
+  /** @param {object} [globals] */
+  constructor(globals) {
+    this.#globals = require('node:vm').createContext({ exports: {}, ...checkOptions(globals) });
+  }
+
+  get exports() {
+    return this.#globals.exports;
+  }
+
+  /** @type {Public.Context['eval']} */
+  eval(source, filename = 'eval', line = 1) {
+    if (typeof source !== 'string') throw invalidArgument('source', 'a string', source);
+    return require('node:vm').runInContext(source, this.#globals, {
+      filename,
+      lineOffset: line - 1,
+    });
+  }
+}
+
+module.exports = { Context };

@@ -1,0 +1,149 @@
+'use strict';
+
+// Numbers and strings as bytes, little-endian.
+
+const SLAB = 64 * 1024;
+/** Up to this many bytes, a loop beats a call into Node. */
+const SHORT = 24;
+
+/** How a string is stored. UTF-16 keeps the lone surrogates that UTF-8 would replace. */
+const ENCODINGS = /** @type {const} */ (['latin1', 'utf16le']);
+const BEYOND_LATIN1 = /[\u0100-\uffff]/;
+
+/**
+ * The unused end of the latest slab. Small messages share one allocation; a writer takes the slab
+ * for as long as it works, since a getter in the value may start another.
+ * @type {Buffer | undefined}
+ */
+let spare;
+let spareAt = 0;
+
+class Writer {
+  #buffer = spare ?? Buffer.allocUnsafeSlow(1024);
+  #start = spare ? spareAt : 0;
+  #at = this.#start;
+
+  constructor() {
+    spare = undefined;
+  }
+
+  get length() {
+    return this.#at - this.#start;
+  }
+
+  /** @param {number} length Takes back what was written after that. */
+  set length(length) {
+    this.#at = this.#start + length;
+  }
+
+  /** @param {number} size */
+  #reserve(size) {
+    if (this.#at + size <= this.#buffer.length) return;
+    const larger = Buffer.allocUnsafeSlow(Math.max(SLAB, this.length * 2 + size));
+    this.#at = this.#buffer.copy(larger, 0, this.#start, this.#at);
+    this.#start = 0;
+    this.#buffer = larger;
+  }
+
+  /** @param {number} value */
+  byte(value) {
+    this.#reserve(1);
+    this.#buffer[this.#at++] = value;
+  }
+
+  /** @param {number} value From 0 to 2³² − 1, written seven bits a byte. */
+  count(value) {
+    this.#reserve(5);
+    let rest = value;
+    for (; rest > 0x7f; rest >>>= 7) this.#buffer[this.#at++] = rest | 0x80;
+    this.#buffer[this.#at++] = rest;
+  }
+
+  /** @param {number} value */
+  double(value) {
+    this.#reserve(8);
+    this.#at = this.#buffer.writeDoubleLE(value, this.#at);
+  }
+
+  /** @param {string} text */
+  string(text) {
+    const wide = Number(BEYOND_LATIN1.test(text));
+    this.count(text.length * 2 + wide);
+    this.#reserve(text.length << wide);
+    if (wide || text.length > SHORT) {
+      this.#at += this.#buffer.write(text, this.#at, text.length << wide, ENCODINGS[wide]);
+    } else {
+      for (let index = 0; index < text.length; index++) {
+        this.#buffer[this.#at++] = text.charCodeAt(index);
+      }
+    }
+  }
+
+  /** @param {Uint8Array} bytes */
+  bytes(bytes) {
+    this.count(bytes.length);
+    this.#reserve(bytes.length);
+    this.#buffer.set(bytes, this.#at);
+    this.#at += bytes.length;
+  }
+
+  /** What was written, as a view of memory that other messages share. */
+  finish() {
+    if (this.#buffer.length <= SLAB) {
+      spare = this.#buffer;
+      spareAt = this.#at;
+    }
+    return this.#buffer.subarray(this.#start, this.#at);
+  }
+}
+
+class Reader {
+  #buffer;
+  #at = 0;
+
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.#buffer = Buffer.isBuffer(bytes)
+      ? bytes
+      : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  byte() {
+    return this.#buffer[this.#at++];
+  }
+
+  count() {
+    let value = 0;
+    for (let scale = 1; ; scale *= 128) {
+      const byte = this.byte();
+      value += (byte & 0x7f) * scale;
+      if (!(byte & 0x80)) return value;
+    }
+  }
+
+  double() {
+    this.#at += 8;
+    return this.#buffer.readDoubleLE(this.#at - 8);
+  }
+
+  string() {
+    const header = this.count();
+    const wide = header & 1;
+    const size = (header >>> 1) << wide;
+    const start = this.#at;
+    this.#at += size;
+    if (wide || size > 8) return this.#buffer.toString(ENCODINGS[wide], start, this.#at);
+    let text = '';
+    for (let at = start; at < this.#at; at++) text += String.fromCharCode(this.#buffer[at]);
+    return text;
+  }
+
+  /** A copy, in memory of its own. */
+  bytes() {
+    const size = this.count();
+    this.#at += size;
+    return new Uint8Array(this.#buffer.subarray(this.#at - size, this.#at));
+  }
+}
+
+module.exports = { Reader, Writer };

@@ -1,0 +1,109 @@
+'use strict';
+
+// What kind of object something is. Nothing here relies on `instanceof` for the language's own
+// classes, since under Jest they exist twice.
+
+const { EventEmitter } = require('node:events');
+const { types } = require('node:util');
+
+const { toString: sourceOf } = Function.prototype;
+
+/** Node's objects that `postMessage` carries whole. */
+const HOST_CLONED = new Set([
+  'Blob',
+  'File',
+  'CryptoKey',
+  'X509Certificate',
+  'BlockList',
+  'SocketAddress',
+]);
+
+/** @param {Function} fn */
+function isNative(fn) {
+  return /\{\s*\[native code\]\s*\}$/.test(sourceOf.call(fn).slice(-40));
+}
+
+/** @param {object} value */
+function isError(value) {
+  return types.isNativeError(value) || value instanceof Error || value instanceof DOMException;
+}
+
+/** @param {any} value */
+function isHostCloned(value) {
+  const tag = String(value[Symbol.toStringTag]);
+  const isWasm = tag === 'WebAssembly.Module' || tag === 'WebAssembly.Memory';
+  return isWasm || types.isKeyObject(value) || HOST_CLONED.has(value.constructor?.name);
+}
+
+/**
+ * The class whose prototype this is, if it has one.
+ * @param {object} prototype
+ * @returns {Function | undefined}
+ */
+function classOf(prototype) {
+  const candidate = Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value;
+  return typeof candidate === 'function' && candidate.prototype === prototype
+    ? candidate
+    : undefined;
+}
+
+/**
+ * An object's classes, nearest first.
+ * @param {object} value
+ */
+function classChain(value) {
+  /** @type {Function[]} */
+  const chain = [];
+  for (let above = Object.getPrototypeOf(value); above; above = Object.getPrototypeOf(above)) {
+    const found = classOf(above);
+    if (found) chain.push(found);
+  }
+  return chain;
+}
+
+/**
+ * Whether a class is one of the language's own.
+ * @param {Function} type
+ */
+function isStandard(type) {
+  return type.name in globalThis && isNative(type);
+}
+
+/**
+ * Whether instances of a class keep state that cannot be read from outside.
+ * @param {Function} type
+ */
+function hidesState(type) {
+  if (!verdicts.has(type)) verdicts.set(type, examine(type));
+  return verdicts.get(type);
+}
+
+/** @type {WeakMap<Function, boolean>} */
+const verdicts = new WeakMap();
+
+/** @param {Function} type */
+function examine(type) {
+  if (isNative(type))
+    return !['Object', 'Array', 'Map', 'Set', 'Date', 'RegExp'].includes(type.name);
+  return type === EventEmitter || /\.#[\p{ID_Start}_$]/u.test(sourceOf.call(type));
+}
+
+/**
+ * Whether anything but its name would be lost if an instance arrived as a plain object.
+ * @param {Function} type
+ */
+function hasMembers(type) {
+  return !isStandard(type) && Reflect.ownKeys(type.prototype).length > 1;
+}
+
+module.exports = {
+  classChain,
+  classOf,
+  hasMembers,
+  hidesState,
+  isError,
+  isHostCloned,
+  isNative,
+  isStandard,
+  sourceOf,
+};

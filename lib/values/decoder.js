@@ -1,0 +1,215 @@
+'use strict';
+
+// Rebuilds what `encoder.js` wrote. It trusts its input, which never comes from outside the process.
+
+const { settings } = require('../config.js');
+const { Atomic } = require('./atomic.js');
+const { Reader } = require('./bytes.js');
+const { blankError, restoreField } = require('./error-parts.js');
+const { Tag } = require('./tags.js');
+
+/** @import { Parcel } from './tags.js' */
+
+/**
+ * @param {object} object
+ * @param {PropertyKey} key
+ * @param {unknown} value
+ * @param {boolean} enumerable
+ */
+function define(object, key, value, enumerable) {
+  Object.defineProperty(object, key, { value, enumerable, writable: true, configurable: true });
+}
+
+class Decoder {
+  /** @type {unknown[]} */
+  #seen = [];
+  #in;
+  #extras;
+  #table;
+
+  /**
+   * @param {Pick<Parcel, 'bytes' | 'extras'>} parcel
+   * @param {readonly any[]} table What links point into.
+   */
+  constructor({ bytes, extras }, table) {
+    this.#in = new Reader(bytes);
+    this.#extras = extras;
+    this.#table = table;
+  }
+
+  /** @returns {any} */
+  read(tag = this.#in.byte()) {
+    const input = this.#in;
+    switch (tag) {
+      case Tag.UNDEFINED:
+        return undefined;
+      case Tag.NULL:
+        return null;
+      case Tag.FALSE:
+      case Tag.TRUE:
+        return tag === Tag.TRUE;
+      case Tag.COUNT:
+        return input.count();
+      case Tag.DOUBLE:
+        return input.double();
+      case Tag.STRING:
+        return input.string();
+      case Tag.BIGINT:
+        return BigInt(input.string());
+      case Tag.REGISTERED_SYMBOL:
+        return Symbol.for(input.string());
+      case Tag.WELL_KNOWN_SYMBOL:
+        return Reflect.get(Symbol, input.string());
+      case Tag.SEEN:
+        return this.#seen[input.count()];
+      case Tag.LINK: {
+        const entry = this.#table[input.count()];
+        const key = this.read();
+        return key === undefined ? entry : entry[key];
+      }
+      case Tag.EXTRA:
+        return this.#extras[input.count()];
+      case Tag.INSTANCE: {
+        const { prototype } = this.read();
+        return Object.setPrototypeOf(this.read(), prototype);
+      }
+      default:
+        return this.#object(tag);
+    }
+  }
+
+  /** @param {any[]} [items] */
+  list(items = []) {
+    for (let left = this.#in.count(); left > 0; left--) items.push(this.read());
+    return items;
+  }
+
+  /**
+   * Reads properties onto an object.
+   * @param {any} object
+   */
+  properties(object) {
+    for (let left = this.#in.count(); left > 0; left--) {
+      const key = this.read();
+      const tag = this.#in.byte();
+      if (tag === Tag.DESCRIPTOR) {
+        const [enumerable, value, get, set] = [
+          this.#in.byte() === 1,
+          this.read(),
+          this.read(),
+          this.read(),
+        ];
+        if (get || set)
+          Object.defineProperty(object, key, { get, set, enumerable, configurable: true });
+        else define(object, key, value, enumerable);
+      } else if (key in object) {
+        // Assigning would reach a setter, such as that of `__proto__`.
+        define(object, key, this.read(tag), true);
+      } else {
+        object[key] = this.read(tag);
+      }
+    }
+    return object;
+  }
+
+  /**
+   * Numbers an object. A container must be numbered before its contents, which may refer to it.
+   * @template T
+   * @param {T} object
+   */
+  #keep(object) {
+    this.#seen.push(object);
+    return object;
+  }
+
+  /** @param {number} tag */
+  #object(tag) {
+    const input = this.#in;
+    switch (tag) {
+      case Tag.OBJECT:
+        return this.properties(this.#keep({}));
+      case Tag.BARE_OBJECT:
+        return this.properties(this.#keep(Object.create(null)));
+      case Tag.LIST:
+        return this.list(this.#keep([]));
+      case Tag.ARRAY:
+        return Object.assign(this.properties(this.#keep([])), { length: input.count() });
+      case Tag.MAP: {
+        const map = this.#keep(new Map());
+        for (let left = input.count(); left > 0; left--) map.set(this.read(), this.read());
+        return this.properties(map);
+      }
+      case Tag.SET: {
+        const set = this.#keep(new Set());
+        for (let left = input.count(); left > 0; left--) set.add(this.read());
+        return this.properties(set);
+      }
+      case Tag.DATE:
+        return this.properties(this.#keep(new Date(input.double())));
+      case Tag.REGEXP: {
+        const pattern = this.#keep(new RegExp(input.string(), input.string()));
+        pattern.lastIndex = this.read();
+        return this.properties(pattern);
+      }
+      case Tag.BOXED:
+        return this.#keep(Object(this.read()));
+      case Tag.URL:
+        return this.#keep(new URL(input.string()));
+      case Tag.SEARCH_PARAMS:
+        return this.#keep(new URLSearchParams(input.string()));
+      case Tag.ARRAY_BUFFER:
+        return this.#keep(this.#memory()[0]);
+      case Tag.VIEW:
+        return this.#keep(this.#view());
+      case Tag.ATOMIC:
+        return this.#keep(new Atomic(this.read()));
+      case Tag.ERROR:
+        return this.#error();
+      default:
+        throw new RangeError(`Unknown tag ${tag}`);
+    }
+  }
+
+  /** @returns {[buffer: ArrayBuffer, offset: number, length: number]} */
+  #memory() {
+    const tag = this.#in.byte();
+    if (tag === Tag.EXTRA) return [this.read(tag), this.#in.double(), this.#in.double()];
+    const { buffer, length } = this.#in.bytes();
+    return [buffer, 0, length];
+  }
+
+  #view() {
+    const kind = this.#in.string();
+    const [buffer, offset, length] = this.#memory();
+    if (kind === 'Buffer') return Buffer.from(buffer, offset, length);
+    const View = Reflect.get(globalThis, kind);
+    return new View(buffer, offset, length / (View.BYTES_PER_ELEMENT ?? 1));
+  }
+
+  #error() {
+    const input = this.#in;
+    const name = input.string();
+    /** @type {[string, Function | undefined][]} */
+    const chain = Array.from({ length: input.count() }, () => [input.string(), this.read()]);
+    const error = this.#keep(blankError(chain, settings().errors, name));
+    for (const isOwn of [true, false]) {
+      for (let left = input.count(); left > 0; left--) {
+        const [key, enumerable, value] = [input.string(), input.byte() === 1, this.read()];
+        if (isOwn) define(error, key, value, enumerable);
+        else restoreField(error, key, value);
+      }
+    }
+    return error;
+  }
+}
+
+/**
+ * Decodes one value.
+ * @param {Pick<Parcel, 'bytes' | 'extras'>} parcel
+ * @param {readonly any[]} table
+ */
+function decode(parcel, table) {
+  return new Decoder(parcel, table).read();
+}
+
+module.exports = { Decoder, decode };

@@ -1,0 +1,428 @@
+'use strict';
+
+// Copies values into bytes. Unlike a structured clone, it keeps Buffers, error fields and classes,
+// and refuses what it cannot keep. `decoder.js` mirrors it.
+
+const { inspect, types } = require('node:util');
+const { Atomic, memoryOf } = require('./atomic.js');
+const { Writer } = require('./bytes.js');
+const classes = require('./classes.js');
+const { inheritedFields } = require('./error-parts.js');
+const { Tag } = require('./tags.js');
+const { Uncloneable } = require('./uncloneable.js');
+
+/** @import { Link, Parcel } from './tags.js' */
+
+/**
+ * How an encoder deals with what is not data.
+ * @typedef {object} Linker
+ * @property {(value: any) => Link | undefined} link Asked of symbols and classes. It may throw
+ *   `Uncloneable` to say why there is no link.
+ * @property {(type: Function) => boolean} [isOpaque] Whether a class's instances must not be copied.
+ * @property {boolean} [exact] For captured variables: ask of every function and object as well, and
+ *   keep accessors and hidden properties.
+ */
+
+const MAX_DEPTH = 1000;
+/** From this many bytes on, a string or buffer travels as an extra. */
+const LARGE = 32 * 1024;
+
+/** @type {readonly never[]} */
+const NONE = Object.freeze([]);
+
+class Encoder {
+  #out = new Writer();
+  /** @type {Map<object, number> | undefined} */
+  #seen;
+  /** @type {any[]} */
+  #extras = [];
+  /** @type {any[]} */
+  #transfer = [];
+  #extraSize = 0;
+  #depth = 0;
+  #linker;
+  #moved;
+
+  /**
+   * @param {Linker} linker
+   * @param {readonly unknown[]} [moved] Buffers and ports that the caller is about to transfer.
+   */
+  constructor(linker, moved = NONE) {
+    this.#linker = linker;
+    this.#moved = moved;
+  }
+
+  /** @returns {Parcel} */
+  finish() {
+    const bytes = this.#out.finish();
+    return {
+      bytes,
+      extras: this.#extras,
+      transfer: this.#transfer,
+      size: bytes.length + this.#extraSize,
+    };
+  }
+
+  /**
+   * @param {unknown} value
+   * @throws {Uncloneable}
+   */
+  write(value) {
+    const out = this.#out;
+    if (typeof value === 'number') {
+      const isCount = Object.is(value >>> 0, value);
+      out.byte(isCount ? Tag.COUNT : Tag.DOUBLE);
+      if (isCount) out.count(value);
+      else out.double(value);
+    } else if (typeof value === 'string') {
+      if (value.length >= LARGE) this.#extra(value, value.length);
+      else this.#text(Tag.STRING, value);
+    } else if (value === undefined || value === null) {
+      out.byte(value === null ? Tag.NULL : Tag.UNDEFINED);
+    } else if (typeof value === 'boolean') {
+      out.byte(value ? Tag.TRUE : Tag.FALSE);
+    } else if (typeof value === 'bigint') {
+      this.#text(Tag.BIGINT, String(value));
+    } else if (typeof value === 'symbol') {
+      this.#symbol(value);
+    } else if (!(this.#linker.exact && this.#link(value))) {
+      if (typeof value === 'function') throw new Uncloneable('a function');
+      this.#object(value);
+    }
+  }
+
+  /**
+   * Writes a call's arguments, which unlike an array of the user's need no examination.
+   * @param {readonly unknown[]} items
+   */
+  list(items) {
+    this.#out.count(items.length);
+    for (let index = 0; index < items.length; index++) this.#member(index, items[index]);
+  }
+
+  /**
+   * Writes the given own properties of an object.
+   * @param {any} object
+   * @param {readonly PropertyKey[]} keys
+   */
+  properties(object, keys) {
+    this.#out.count(keys.length);
+    for (const key of keys) {
+      this.#member(key, key);
+      const descriptor = this.#linker.exact && Object.getOwnPropertyDescriptor(object, key);
+      if (descriptor && !(descriptor.enumerable && 'value' in descriptor)) {
+        this.#out.byte(Tag.DESCRIPTOR);
+        this.#out.byte(Number(descriptor.enumerable));
+        for (const part of [descriptor.value, descriptor.get, descriptor.set])
+          this.#member(key, part);
+      } else {
+        this.#member(key, object[key]);
+      }
+    }
+  }
+
+  /**
+   * @param {PropertyKey} key
+   * @param {unknown} value
+   */
+  #member(key, value) {
+    try {
+      this.write(value);
+    } catch (thrown) {
+      throw Uncloneable.within(thrown, key);
+    }
+  }
+
+  /**
+   * @param {number} tag
+   * @param {string} text
+   */
+  #text(tag, text) {
+    this.#out.byte(tag);
+    this.#out.string(text);
+  }
+
+  /**
+   * @param {unknown} value
+   * @param {number} size
+   */
+  #extra(value, size) {
+    this.#out.byte(Tag.EXTRA);
+    this.#out.count(this.#extras.push(value) - 1);
+    this.#extraSize += size;
+  }
+
+  /** @param {unknown} value */
+  #link(value) {
+    const link = this.#linker.link(value);
+    if (link) this.#writeLink(link);
+    return link;
+  }
+
+  /** @param {Link} link */
+  #writeLink([index, key]) {
+    this.#out.byte(Tag.LINK);
+    this.#out.count(index);
+    this.write(key);
+  }
+
+  /** @param {symbol} symbol */
+  #symbol(symbol) {
+    const registered = Symbol.keyFor(symbol);
+    const name = symbol.description?.replace('Symbol.', '') ?? '';
+    if (registered !== undefined) this.#text(Tag.REGISTERED_SYMBOL, registered);
+    else if (Reflect.get(Symbol, name) === symbol) this.#text(Tag.WELL_KNOWN_SYMBOL, name);
+    else if (!this.#link(symbol)) throw new Uncloneable('a symbol not made by Symbol.for');
+  }
+
+  /** @param {any} value */
+  #object(value) {
+    this.#seen ??= new Map();
+    const index = this.#seen.get(value);
+    if (index !== undefined) {
+      this.#out.byte(Tag.SEEN);
+      return this.#out.count(index);
+    }
+    if (types.isProxy(value)) throw new Uncloneable('a Proxy');
+    if (++this.#depth > MAX_DEPTH) {
+      throw new Uncloneable(`nested over ${MAX_DEPTH} levels deep`, 'ERR_NEXUS_TOO_LARGE');
+    }
+    this.#seen.set(value, this.#seen.size);
+
+    const prototype = Object.getPrototypeOf(value);
+    if (prototype === Object.prototype) this.#record(Tag.OBJECT, value);
+    else if (prototype === Array.prototype) this.#array(value);
+    else if (prototype === null) this.#record(Tag.BARE_OBJECT, value);
+    else if (classes.isError(value)) this.#error(value);
+    else if (!this.#special(value)) this.#instance(value, prototype);
+    this.#depth--;
+  }
+
+  /**
+   * @param {number} tag
+   * @param {object} value
+   */
+  #record(tag, value) {
+    this.#out.byte(tag);
+    this.properties(value, this.#keys(value));
+  }
+
+  /** @param {object} value */
+  #keys(value) {
+    if (this.#linker.exact)
+      return Reflect.ownKeys(value).filter((key) => !isBuiltInKey(value, key));
+    /** @type {PropertyKey[]} */
+    const keys = Object.keys(value);
+    for (const symbol of Object.getOwnPropertySymbols(value)) {
+      if (Object.prototype.propertyIsEnumerable.call(value, symbol)) keys.push(symbol);
+    }
+    return keys;
+  }
+
+  /** @param {unknown[]} array */
+  #array(array) {
+    // Listing an array's keys would make a string of each index. Its values give the count as well.
+    if (Object.values(array).length === array.length && !hasHole(array)) {
+      this.#out.byte(Tag.LIST);
+      this.list(array);
+    } else {
+      this.#record(Tag.ARRAY, array);
+      this.#out.count(array.length);
+    }
+  }
+
+  /**
+   * Writes the kinds whose class is implied, and tells whether `value` is one.
+   * @param {any} value
+   */
+  #special(value) {
+    if (ArrayBuffer.isView(value)) {
+      const kind = Buffer.isBuffer(value) ? 'Buffer' : Reflect.get(value, Symbol.toStringTag);
+      if (value.constructor.name !== kind) throw new Uncloneable(`a subclass of ${kind}`);
+      this.#text(Tag.VIEW, kind);
+      this.#memory(value.buffer, value.byteOffset, value.byteLength);
+    } else if (types.isArrayBuffer(value)) {
+      this.#out.byte(Tag.ARRAY_BUFFER);
+      this.#memory(value, 0, value.byteLength);
+    } else if (value instanceof Atomic) {
+      this.#out.byte(Tag.ATOMIC);
+      this.#extra(memoryOf(value), 0);
+    } else if (value.constructor === URL || value.constructor === URLSearchParams) {
+      this.#text(value.constructor === URL ? Tag.URL : Tag.SEARCH_PARAMS, String(value));
+    } else if (types.isBoxedPrimitive(value)) {
+      this.#out.byte(Tag.BOXED);
+      this.write(value.valueOf());
+    } else if (
+      types.isSharedArrayBuffer(value) ||
+      classes.isHostCloned(value) ||
+      this.#moved.includes(value)
+    ) {
+      // Extras are not numbered among the objects: `postMessage` keeps their identity.
+      this.#seen?.delete(value);
+      this.#extra(value, 0);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /**
+   * Copies exactly the viewed bytes, and so nothing else of Node's shared pool.
+   * @param {ArrayBufferLike} buffer
+   * @param {number} offset
+   * @param {number} length
+   */
+  #memory(buffer, offset, length) {
+    const isShared = types.isSharedArrayBuffer(buffer);
+    const isCopied = !isShared && !this.#moved.includes(buffer);
+    // A detached buffer has length 0, and no view can be made of it.
+    const bytes = length === 0 ? new Uint8Array() : new Uint8Array(buffer, offset, length);
+    if (isCopied && length < LARGE) {
+      this.#out.byte(Tag.ARRAY_BUFFER);
+      return this.#out.bytes(bytes);
+    }
+    const memory = isCopied ? bytes.slice().buffer : buffer;
+    if (isCopied) this.#transfer.push(memory);
+    this.#extra(memory, isShared ? 0 : length);
+    this.#out.double(isCopied ? 0 : offset);
+    this.#out.double(length);
+  }
+
+  /**
+   * @param {any} value
+   * @param {object} prototype
+   */
+  #instance(value, prototype) {
+    const type = classes.classOf(prototype);
+    const chain = classes.classChain(value);
+    /** @param {Function} each */
+    const isOpaque = (each) =>
+      classes.hidesState(each) || (!classes.isStandard(each) && this.#linker.isOpaque?.(each));
+    if (type ? chain.some(isOpaque) : !isEmptyRoot(prototype)) {
+      const name = type?.name || value[Symbol.toStringTag];
+      throw new Uncloneable(
+        name ? `an instance of ${name}` : 'an object that inherits from another',
+      );
+    }
+    const link = type && !classes.isStandard(type) ? this.#linker.link(type) : undefined;
+    if (link) {
+      this.#out.byte(Tag.INSTANCE);
+      this.#writeLink(link);
+    } else if (chain.some(classes.hasMembers)) {
+      throw new Uncloneable(`an instance of ${type?.name || 'a class'} that only this thread has`);
+    }
+
+    if (Array.isArray(value)) return this.#array(value);
+    if (types.isMap(value)) {
+      this.#out.byte(Tag.MAP);
+      this.#entries([...Map.prototype.entries.call(value)]);
+    } else if (types.isSet(value)) {
+      this.#out.byte(Tag.SET);
+      this.list([...Set.prototype.values.call(value)]);
+    } else if (types.isDate(value)) {
+      this.#out.byte(Tag.DATE);
+      this.#out.double(Date.prototype.getTime.call(value));
+    } else if (types.isRegExp(value)) {
+      this.#text(Tag.REGEXP, value.source);
+      this.#out.string(value.flags);
+      this.write(value.lastIndex);
+    } else {
+      this.#out.byte(type ? Tag.OBJECT : Tag.BARE_OBJECT);
+    }
+    this.properties(value, this.#keys(value));
+  }
+
+  /** @param {[unknown, unknown][]} entries */
+  #entries(entries) {
+    this.#out.count(entries.length);
+    for (const [index, [key, value]] of entries.entries()) {
+      const step = typeof key === 'string' ? key : index;
+      this.#member(step, key);
+      this.#member(step, value);
+    }
+  }
+
+  /** @param {any} error */
+  #error(error) {
+    const chain = classes.classChain(error);
+    this.#text(Tag.ERROR, String(error.name));
+    this.#out.count(chain.length);
+    for (const type of chain) {
+      this.#out.string(type.name);
+      this.#attempt(
+        () => (!classes.isStandard(type) && this.#link(type)) || this.write(undefined),
+        undefined,
+      );
+    }
+    const own = Object.getOwnPropertyNames(error).map((key) => [key, error[key]]);
+    for (const fields of [own, inheritedFields(error)]) {
+      this.#out.count(fields.length);
+      for (const [key, value] of fields) {
+        this.#out.string(key);
+        this.#out.byte(Number(Object.prototype.propertyIsEnumerable.call(error, key)));
+        // One odd field, such as a socket, must not cost the caller the whole error.
+        this.#attempt(() => this.write(value), inspect(value, { depth: -1, customInspect: false }));
+      }
+    }
+  }
+
+  /**
+   * @param {() => unknown} write
+   * @param {unknown} fallback Written instead, if that fails.
+   */
+  #attempt(write, fallback) {
+    const seen = /** @type {Map<object, number>} */ (this.#seen);
+    const [length, objects, depth] = [this.#out.length, seen.size, this.#depth];
+    try {
+      write();
+    } catch (thrown) {
+      if (!(thrown instanceof Uncloneable)) throw thrown;
+      for (const object of [...seen.keys()].slice(objects)) seen.delete(object);
+      this.#out.length = length;
+      this.#depth = depth;
+      this.write(fallback);
+    }
+  }
+}
+
+/** @param {unknown[]} array */
+function hasHole(array) {
+  return array.includes(undefined) && array.findIndex((_, index) => !(index in array)) >= 0;
+}
+
+/**
+ * @param {object} value
+ * @param {PropertyKey} key
+ */
+function isBuiltInKey(value, key) {
+  return key === 'length' ? Array.isArray(value) : key === 'lastIndex' && types.isRegExp(value);
+}
+
+/**
+ * Parsers of query strings and routes make their dictionaries on such a prototype.
+ * @param {object} prototype
+ */
+function isEmptyRoot(prototype) {
+  return Object.getPrototypeOf(prototype) === null && Reflect.ownKeys(prototype).length === 0;
+}
+
+/**
+ * Encodes one value.
+ * @param {unknown} value
+ * @param {string} name What an error calls it.
+ * @param {Linker} linker
+ */
+function encode(value, name, linker) {
+  const encoder = new Encoder(linker);
+  try {
+    encoder.write(value);
+  } catch (thrown) {
+    throw thrown instanceof Uncloneable ? thrown.toError(name) : thrown;
+  }
+  return encoder.finish();
+}
+
+/** @type {Linker} */
+const NO_LINKS = { link: () => undefined };
+
+module.exports = { Encoder, NO_LINKS, encode };

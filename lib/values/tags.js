@@ -1,0 +1,57 @@
+'use strict';
+
+/**
+ * An encoded value.
+ * @typedef {object} Parcel
+ * @property {Uint8Array} bytes
+ * @property {unknown[]} extras What `postMessage` has to carry: shared memory, handles, and
+ *   strings and buffers too large to be worth copying into `bytes`.
+ * @property {any[]} transfer Extras that are the parcel's own, and may be moved.
+ * @property {number} size The bytes held, extras included.
+ */
+
+/**
+ * Where the other side finds something that is not copied: an entry of the table that both sides
+ * keep for a task, or a property of that entry.
+ * @typedef {[index: number, key?: string]} Link
+ */
+
+/** The first byte of each encoded value. */
+const Tag = Object.freeze({
+  UNDEFINED: 0,
+  NULL: 1,
+  FALSE: 2,
+  TRUE: 3,
+  COUNT: 4,
+  DOUBLE: 5,
+  STRING: 6,
+  BIGINT: 7,
+  REGISTERED_SYMBOL: 8,
+  WELL_KNOWN_SYMBOL: 9,
+  /** An object met earlier in the message. */
+  SEEN: 10,
+  LINK: 11,
+  EXTRA: 12,
+  OBJECT: 13,
+  BARE_OBJECT: 14,
+  /** An array with neither holes nor named properties. */
+  LIST: 15,
+  ARRAY: 16,
+  MAP: 17,
+  SET: 18,
+  DATE: 19,
+  REGEXP: 20,
+  BOXED: 21,
+  URL: 22,
+  SEARCH_PARAMS: 23,
+  ARRAY_BUFFER: 24,
+  VIEW: 25,
+  ATOMIC: 26,
+  ERROR: 27,
+  /** A link to a class, then a value that gets its prototype. */
+  INSTANCE: 28,
+  /** In place of a property's value: its descriptor. */
+  DESCRIPTOR: 29,
+});
+
+module.exports = { Tag };

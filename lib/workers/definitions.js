@@ -1,0 +1,60 @@
+'use strict';
+
+// Gets each task's code and data to the workers.
+//
+// They travel with its first call, which for `Nexus.run` and for a task made inside a handler is the
+// only one. From the second call on, every worker keeps them, until the task is collected.
+
+const { portable } = require('./shared/protocol.js');
+
+/** @import { Closure } from '../capture/closure.js' */
+/** @import { Command, Portable } from './shared/protocol.js' */
+
+class Definitions {
+  /** @type {WeakMap<Closure, { id: number, parcels: Portable[] } | null>} Null after one call. */
+  #known = new WeakMap();
+  /** @type {Map<number, Portable[]>} */
+  #published = new Map();
+  #nextId = 1;
+  #broadcast;
+  #collected = new FinalizationRegistry((/** @type {number} */ id) => {
+    this.#published.delete(id);
+    this.#broadcast({ type: 'forget', id });
+  });
+
+  /** @param {(command: Command) => void} broadcast */
+  constructor(broadcast) {
+    this.#broadcast = broadcast;
+  }
+
+  /**
+   * @param {Closure} closure
+   * @returns {number} The id under which workers have all its parcels, or 0 if they do not.
+   */
+  idFor(closure) {
+    let known = this.#known.get(closure);
+    if (known === undefined) {
+      this.#known.set(closure, null);
+      return 0;
+    }
+    if (known === null) {
+      known = { id: this.#nextId++, parcels: [] };
+      this.#known.set(closure, known);
+      this.#published.set(known.id, known.parcels);
+      this.#collected.register(closure, known.id);
+    }
+    if (known.parcels.length < closure.parcels.length) {
+      const parcels = closure.parcels.slice(known.parcels.length).map(portable);
+      known.parcels.push(...parcels);
+      this.#broadcast({ type: 'define', id: known.id, parcels });
+    }
+    return known.id;
+  }
+
+  /** @returns {Command[]} What a new worker has missed. */
+  replay() {
+    return [...this.#published].map(([id, parcels]) => ({ type: 'define', id, parcels }));
+  }
+}
+
+module.exports = { Definitions };

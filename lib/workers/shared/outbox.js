@@ -1,0 +1,147 @@
+'use strict';
+
+// One worker's reports to the main thread, in order, through a ring in shared memory.
+//
+// A report is readable the moment that it is written, whatever the worker does next, and even if it
+// dies. The doorbell rings only when the main thread is not already coming back for more.
+
+const { receiveMessageOnPort } = require('node:worker_threads');
+const { portable } = require('./protocol.js');
+
+/** @import { MessagePort } from 'node:worker_threads' */
+/** @import { Parcel } from '../../values/tags.js' */
+/** @import { Portable } from './protocol.js' */
+
+const RING = 256 * 1024;
+const INLINE_LIMIT = RING / 4;
+
+/** A record is the doubles `report, id, startedAt, ran, length`, and then its bytes. */
+const HEADER = 5 * 8;
+/** In place of a length: there is no parcel, or it is on the overflow port. */
+const NO_PARCEL = 0;
+const ON_PORT = -1;
+/** In place of a report: the next record is at the ring's start. */
+const WRAP = -1;
+
+const READ = 0;
+const WRITE = 16;
+const DRAINING = 32;
+const CONTROL_BYTES = 48 * 4;
+
+/** @param {number} length */
+const recordSize = (length) => HEADER + ((Math.max(length, 0) + 7) & ~7);
+
+class Outbox {
+  #control;
+  #numbers;
+  #bytes;
+  #overflow;
+
+  /** @param {MessagePort} overflow */
+  constructor(overflow, memory = new SharedArrayBuffer(CONTROL_BYTES + RING)) {
+    this.memory = memory;
+    this.#overflow = overflow;
+    this.#control = new Int32Array(memory, 0, CONTROL_BYTES / 4);
+    this.#numbers = new Float64Array(memory, CONTROL_BYTES);
+    this.#bytes = Buffer.from(memory, CONTROL_BYTES);
+  }
+
+  /**
+   * The worker's. While the ring is full, it blocks.
+   * @param {number} report
+   * @param {number} id
+   * @param {Parcel | undefined} parcel
+   * @param {number} startedAt
+   * @param {number} ran
+   */
+  write(report, id, parcel, startedAt, ran) {
+    let length = parcel ? parcel.bytes.length : NO_PARCEL;
+    if (parcel && (parcel.extras.length > 0 || length > INLINE_LIMIT)) {
+      this.#overflow.postMessage(portable(parcel), parcel.transfer);
+      length = ON_PORT;
+    }
+    const at = this.#waitForRoom(recordSize(length));
+    const numbers = this.#numbers;
+    const row = at / 8;
+    numbers[row] = report;
+    numbers[row + 1] = id;
+    numbers[row + 2] = startedAt;
+    numbers[row + 3] = ran;
+    numbers[row + 4] = length;
+    if (parcel && length > 0) this.#bytes.set(parcel.bytes, at + HEADER);
+    Atomics.store(this.#control, WRITE, at + recordSize(length));
+  }
+
+  /** @param {number} size */
+  #waitForRoom(size) {
+    const at = this.#control[WRITE];
+    for (;;) {
+      // The writer never catches up with the reader, and always leaves room for a WRAP.
+      const read = Atomics.load(this.#control, READ);
+      if (at + size < (at < read ? read : RING)) return at;
+      if (at >= read && size < read) {
+        this.#numbers[at / 8] = WRAP;
+        return 0;
+      }
+      Atomics.wait(this.#control, READ, read);
+    }
+  }
+
+  /** The worker's, after writing: whether it has to ring the doorbell. */
+  needsDoorbell() {
+    return (
+      Atomics.load(this.#control, DRAINING) === 0 &&
+      Atomics.exchange(this.#control, DRAINING, 1) === 0
+    );
+  }
+
+  /**
+   * The main thread's. A parcel is good only until `receive` returns.
+   * @param {number} most
+   * @param {(report: number, id: number, parcel: Portable | undefined, startedAt: number, ran: number) => void} receive
+   * @returns {boolean} Whether to come back without waiting for the doorbell.
+   */
+  drain(most, receive) {
+    const control = this.#control;
+    if (control[READ] === Atomics.load(control, WRITE)) {
+      Atomics.store(control, DRAINING, 0);
+      if (control[READ] === Atomics.load(control, WRITE)) return false;
+    }
+    const numbers = this.#numbers;
+    try {
+      for (let left = most; left > 0 && control[READ] !== Atomics.load(control, WRITE); left--) {
+        const at = numbers[control[READ] / 8] === WRAP ? 0 : control[READ];
+        const row = at / 8;
+        const length = numbers[row + 4];
+        try {
+          receive(
+            numbers[row],
+            numbers[row + 1],
+            this.#parcel(at + HEADER, length),
+            numbers[row + 2],
+            numbers[row + 3],
+          );
+        } finally {
+          Atomics.store(control, READ, at + recordSize(length));
+        }
+      }
+    } finally {
+      Atomics.notify(control, READ);
+    }
+    return true;
+  }
+
+  /**
+   * @param {number} at
+   * @param {number} length
+   * @returns {Portable | undefined}
+   */
+  #parcel(at, length) {
+    if (length === ON_PORT) return receiveMessageOnPort(this.#overflow)?.message;
+    return length === NO_PARCEL
+      ? undefined
+      : { bytes: this.#bytes.subarray(at, at + length), extras: [] };
+  }
+}
+
+module.exports = { Outbox };

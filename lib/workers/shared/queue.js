@@ -1,0 +1,215 @@
+'use strict';
+
+// The queue of calls, in shared memory. The main thread adds; any worker claims the oldest.
+//
+// Each entry has a slot, whose state is its ticket while it waits. Whoever swaps the ticket out
+// owns the entry: a worker puts in its own number, negated, and cancelling puts in 0. A worker copies
+// the entry out before the swap. The main thread reuses a slot only after it has seen the ticket
+// gone, and tickets differ from lap to lap, so a swap that succeeds proves the copy whole.
+
+const SLOTS = 1024;
+const ARENA = 1024 * 1024;
+/** The most bytes of parcels in one entry. */
+const INLINE_LIMIT = ARENA / 8;
+/** Positions count up and wrap here. */
+const LAP = 2 ** 30;
+
+/** `id, task, parcels needed of the task, flags, offset, length`. */
+const FIELDS = 6;
+/** Apart, so that the two sides do not share a cache line. */
+const HEAD = 0;
+const TAIL = 16;
+const STATES = 32;
+
+const CANCELLED = 0;
+
+/**
+ * @typedef {object} Entry
+ * @property {number} id
+ * @property {number} task The id under which its task was defined, or 0 if that comes along.
+ * @property {number} needs How many of that task's parcels it needs.
+ * @property {number} flags
+ * @property {Buffer} bytes Each parcel's bytes, after their length.
+ */
+
+/** @param {number} position */
+const after = (position) => (position + 1) % LAP;
+/** @param {number} position */
+const ticket = (position) => position + 1;
+
+class Queue {
+  #control;
+  #fields;
+  #arena;
+  /** The main thread's: where the next entry's bytes go. */
+  #arenaAt = 0;
+  /** The main thread's: the oldest position that it has not seen claimed. */
+  #swept = 0;
+
+  constructor(memory = new SharedArrayBuffer((STATES + SLOTS) * 4 + SLOTS * FIELDS * 8 + ARENA)) {
+    this.memory = memory;
+    this.#control = new Int32Array(memory, 0, STATES + SLOTS);
+    this.#fields = new Float64Array(memory, this.#control.byteLength, SLOTS * FIELDS);
+    this.#arena = Buffer.from(memory, memory.byteLength - ARENA);
+  }
+
+  /** The entries that no worker has reached, cancelled ones included. */
+  get length() {
+    const head = Atomics.load(this.#control, HEAD);
+    return (Atomics.load(this.#control, TAIL) - head + LAP) % LAP;
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} task
+   * @param {number} needs
+   * @param {number} flags
+   * @param {readonly { bytes: Uint8Array }[]} parcels
+   * @returns {number} Its position, or -1 if there is no room until the next sweep.
+   */
+  push(id, task, needs, flags, parcels) {
+    const position = this.#control[TAIL];
+    let length = 0;
+    for (const { bytes } of parcels) length += 4 + bytes.length;
+    const offset = this.#findRoom(position, length);
+    if (offset < 0) return -1;
+
+    this.#arenaAt = offset;
+    for (const { bytes } of parcels) {
+      this.#arenaAt = this.#arena.writeUInt32LE(bytes.length, this.#arenaAt);
+      this.#arena.set(bytes, this.#arenaAt);
+      this.#arenaAt += bytes.length;
+    }
+    const fields = this.#fields;
+    const row = (position % SLOTS) * FIELDS;
+    fields[row] = id;
+    fields[row + 1] = task;
+    fields[row + 2] = needs;
+    fields[row + 3] = flags;
+    fields[row + 4] = offset;
+    fields[row + 5] = length;
+    Atomics.store(this.#control, STATES + (position % SLOTS), ticket(position));
+    Atomics.store(this.#control, TAIL, after(position));
+    return position;
+  }
+
+  /**
+   * @param {number} position
+   * @param {number} length
+   */
+  #findRoom(position, length) {
+    const held = (position - this.#swept + LAP) % LAP;
+    if (held === 0) return 0;
+    if (held === SLOTS) return -1;
+    // The bytes in use run from `oldest` to `at`, perhaps around the end. They never meet.
+    const oldest = this.#fields[(this.#swept % SLOTS) * FIELDS + 4];
+    const at = this.#arenaAt;
+    if (at < oldest) return at + length < oldest ? at : -1;
+    if (at + length <= ARENA) return at;
+    return length < oldest ? 0 : -1;
+  }
+
+  /**
+   * Frees the slots of entries that are gone.
+   * @param {(id: number, worker: number) => void} claimed
+   */
+  sweep(claimed) {
+    for (; this.#swept !== this.#control[TAIL]; this.#swept = after(this.#swept)) {
+      const slot = this.#swept % SLOTS;
+      const state = Atomics.load(this.#control, STATES + slot);
+      if (state > 0) return;
+      if (state !== CANCELLED) claimed(this.#fields[slot * FIELDS], -state - 1);
+    }
+  }
+
+  /** The id of the oldest waiting entry, right after a sweep, or 0. */
+  oldestId() {
+    return this.#swept === this.#control[TAIL] ? 0 : this.#fields[(this.#swept % SLOTS) * FIELDS];
+  }
+
+  /**
+   * @param {number} position Of an entry that has not been swept.
+   * @returns {boolean} False if a worker has claimed it.
+   */
+  cancel(position) {
+    return this.#swap(position, CANCELLED);
+  }
+
+  /**
+   * @param {number} position
+   * @param {number} state
+   */
+  #swap(position, state) {
+    const expected = ticket(position);
+    return (
+      Atomics.compareExchange(this.#control, STATES + (position % SLOTS), expected, state) ===
+      expected
+    );
+  }
+
+  /**
+   * @param {number} worker
+   * @returns {Entry | undefined}
+   */
+  claim(worker) {
+    const control = this.#control;
+    for (;;) {
+      const position = Atomics.load(control, HEAD);
+      if (position === Atomics.load(control, TAIL)) return undefined;
+      const isWaiting = Atomics.load(control, STATES + (position % SLOTS)) === ticket(position);
+      const entry = isWaiting ? this.#copy(position) : undefined;
+      const isOurs = isWaiting && this.#swap(position, -worker - 1);
+      // Anyone may move the head on, so a worker that dies just here blocks nobody.
+      Atomics.compareExchange(control, HEAD, position, after(position));
+      if (isOurs) return entry;
+    }
+  }
+
+  /**
+   * @param {number} position
+   * @returns {Entry}
+   */
+  #copy(position) {
+    const fields = this.#fields;
+    const row = (position % SLOTS) * FIELDS;
+    // If the slot is being rewritten these may be anything. The swap will then fail.
+    const offset = fields[row + 4] >>> 0;
+    const bytes = Buffer.allocUnsafe(Math.min(fields[row + 5] >>> 0, INLINE_LIMIT));
+    if (bytes.length > 64) bytes.set(this.#arena.subarray(offset, offset + bytes.length));
+    else for (let at = 0; at < bytes.length; at++) bytes[at] = this.#arena[offset + at];
+    return {
+      id: fields[row],
+      task: fields[row + 1],
+      needs: fields[row + 2],
+      flags: fields[row + 3],
+      bytes,
+    };
+  }
+}
+
+/**
+ * Whether parcels can go in the queue itself.
+ * @param {readonly { bytes: Uint8Array, extras: unknown[] }[]} parcels
+ */
+function fitsInline(parcels) {
+  let length = 0;
+  for (const { bytes, extras } of parcels)
+    length += extras.length > 0 ? Infinity : 4 + bytes.length;
+  return length <= INLINE_LIMIT;
+}
+
+/**
+ * The parcels in an entry's bytes.
+ * @param {Buffer} bytes
+ */
+function unpack(bytes) {
+  const parcels = [];
+  for (let at = 4; at <= bytes.length; ) {
+    const end = at + bytes.readUInt32LE(at - 4);
+    parcels.push({ bytes: bytes.subarray(at, end), extras: [] });
+    at = end + 4;
+  }
+  return parcels;
+}
+
+module.exports = { Queue, fitsInline, unpack };

@@ -1,0 +1,151 @@
+'use strict';
+
+// Notices when a task changes data that it captured, a change that its caller would never see.
+//
+// Small data is compared with a snapshot after each call. That costs reads nothing, and catches any
+// change by any means. Large data would take too long to compare, and is frozen instead.
+
+const { types } = require('node:util');
+const { NexusError } = require('../../errors.js');
+
+/** The most properties, in one variable, that are compared after each call. */
+const SNAPSHOT_LIMIT = 512;
+/** An array's items are much cheaper to compare than properties. */
+const ITEMS_PER_PROPERTY = 16;
+const FROZEN_MESSAGE = /read.only|not extensible|Cannot (add|delete|define|redefine) property/;
+
+/** @param {string} subject */
+function changeError(subject, /** @type {unknown} */ cause = undefined) {
+  const message =
+    `The task changed ${subject}, which it captured as a copy, so the change would be lost. Return ` +
+    'the result instead, share it through Nexus.atomic or a SharedArrayBuffer, or keep per-worker ' +
+    'state in a module';
+  return new NexusError('ERR_NEXUS_CAPTURE_CHANGED', message, cause ? { cause } : undefined);
+}
+
+/**
+ * All that an object holds directly, in a form that can be compared. It runs no getter.
+ * @param {any} object
+ * @returns {unknown[]}
+ */
+function contentsOf(object) {
+  if (Array.isArray(object)) return Object.values(object).concat(object.length);
+  /** @type {unknown[]} */
+  let contents = [];
+  if (types.isMap(object))
+    contents = [...Map.prototype.keys.call(object), ...Map.prototype.values.call(object)];
+  else if (types.isSet(object)) contents = [...Set.prototype.values.call(object)];
+  else if (types.isDate(object)) contents = [object.getTime()];
+  else if (object instanceof URL || object instanceof URLSearchParams) return [String(object)];
+  // A pattern's `lastIndex` moves with every match, and means nothing between calls.
+  const keys =
+    typeof object === 'function' || types.isRegExp(object)
+      ? Object.keys(object)
+      : Reflect.ownKeys(object);
+  for (const key of keys) contents.push(key, Object.getOwnPropertyDescriptor(object, key)?.value);
+  return contents;
+}
+
+/**
+ * The bytes of a buffer or a view, unless they are shared.
+ * @param {any} object
+ */
+function bytesOf(object) {
+  const { buffer = object, byteOffset = 0, byteLength } = object;
+  return types.isSharedArrayBuffer(buffer) || byteLength === 0
+    ? Buffer.alloc(0)
+    : Buffer.from(buffer, byteOffset, byteLength);
+}
+
+/** @param {object} object */
+function canFreeze(object) {
+  return (
+    Array.isArray(object) ||
+    /\[object (Object|Map|Set)\]/.test(Object.prototype.toString.call(object))
+  );
+}
+
+class Guard {
+  /** @type {{ name: string, isChanged: () => boolean }[]} */
+  #checks = [];
+  /** @type {string[]} */
+  #frozen = [];
+  /** @type {Set<unknown>} */
+  #seen = new Set();
+
+  /**
+   * @param {string} name
+   * @param {unknown} root
+   * @param {(value: unknown) => boolean} isExempt Modules are the worker's own, and may change.
+   */
+  watch(name, root, isExempt) {
+    /** @type {[object: any, contents: unknown[]][]} */
+    const found = [];
+    let weight = 0;
+    for (const pending = [root]; pending.length > 0; ) {
+      /** @type {any} */
+      const value = pending.pop();
+      if (Object(value) !== value || this.#seen.has(value) || isExempt(value)) continue;
+      this.#seen.add(value);
+      if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value)) {
+        const original = Buffer.from(bytesOf(value));
+        if (original.length > 0)
+          this.#checks.push({ name, isChanged: () => !original.equals(bytesOf(value)) });
+        continue;
+      }
+      const contents = contentsOf(value);
+      found.push([value, contents]);
+      weight += 1 + contents.length / (Array.isArray(value) ? ITEMS_PER_PROPERTY : 2);
+      for (const item of contents) if (Object(item) === item) pending.push(item);
+    }
+
+    if (weight > SNAPSHOT_LIMIT) this.#frozen.push(`"${name}"`);
+    for (const [object, original] of found) {
+      if (weight > SNAPSHOT_LIMIT && canFreeze(object)) this.#freeze(name, object);
+      else this.#checks.push({ name, isChanged: () => !isSame(original, contentsOf(object)) });
+    }
+  }
+
+  /**
+   * @param {string} name
+   * @param {object} object
+   */
+  #freeze(name, object) {
+    const refuse = () => {
+      throw changeError(`"${name}"`);
+    };
+    if (types.isMap(object) || types.isSet(object)) {
+      for (const method of [types.isMap(object) ? 'set' : 'add', 'delete', 'clear']) {
+        Object.defineProperty(object, method, { value: refuse });
+      }
+    }
+    Object.freeze(object);
+  }
+
+  /** The error for a change since the data was captured, if there is one. */
+  findChange() {
+    for (const { name, isChanged } of this.#checks) {
+      if (isChanged()) return changeError(`"${name}"`);
+    }
+  }
+
+  /**
+   * Names the variable if a task failed on frozen data, which V8's own message does not.
+   * @param {any} thrown
+   */
+  explain(thrown) {
+    const isOurs =
+      this.#frozen.length > 0 && thrown instanceof TypeError && FROZEN_MESSAGE.test(thrown.message);
+    return isOurs ? changeError(this.#frozen.join(' or '), thrown) : thrown;
+  }
+}
+
+/**
+ * @param {unknown[]} a
+ * @param {unknown[]} b
+ */
+function isSame(a, b) {
+  return a.length === b.length && a.every((item, index) => Object.is(item, b[index]));
+}
+
+module.exports = { Guard };

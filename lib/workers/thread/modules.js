@@ -1,0 +1,109 @@
+'use strict';
+
+// Loads modules and compiles code on behalf of a task.
+
+const Module = require('node:module');
+const path = require('node:path');
+const { pathToFileURL } = require('node:url');
+const { NexusError } = require('../../errors.js');
+const { guardEntry } = require('./entry-guard.js');
+
+/** @import { Origin } from '../../capture/recipes.js' */
+
+const CACHE_SIZE = 1000;
+const NEEDS_IMPORT = ['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE'];
+
+/** @type {Map<string, any>} */
+const compiled = new Map();
+
+/**
+ * Evaluates an expression as if it stood in a file, so that `import()` in it resolves from there.
+ * `node:vm` can do that only with an experimental option that prints a warning.
+ * @param {string} expression
+ * @param {string} [file]
+ */
+function evaluate(expression, file) {
+  const key = `${file}\n${expression}`;
+  if (!compiled.has(key)) {
+    const from = file ?? path.join(process.cwd(), 'task');
+    // Under the file's own name, coverage tools would count this text as the file's.
+    const name = `task:${(file ?? 'inline').replace(/\s/g, encodeURIComponent)}`;
+    /** @type {any} */
+    const module = new Module(from);
+    module._compile(`module.exports = ${expression}\n//# sourceURL=${name}`, from, 'commonjs');
+    if (compiled.size >= CACHE_SIZE) compiled.clear();
+    compiled.set(key, module.exports);
+  }
+  return compiled.get(key);
+}
+
+/**
+ * @param {string} file
+ * @returns {Promise<{ exports: any }>} Boxed, since the exports may have a `then`.
+ */
+async function loadFile(file) {
+  try {
+    if (!/\.m[jt]s$/.test(file)) return { exports: Module.createRequire(file)(file) };
+  } catch (error) {
+    if (!NEEDS_IMPORT.includes(/** @type {any} */ (error)?.code)) throw error;
+  }
+  return { exports: await import(pathToFileURL(file).href) };
+}
+
+/**
+ * Adds the remedy to the errors that mean that this thread lacks a transpiler.
+ * @param {any} error
+ * @param {string} name
+ */
+function explain(error, name) {
+  const isSyntax = error?.name === 'SyntaxError' && /\.([cm]?tsx?|jsx)$/.test(name);
+  if (!isSyntax && error?.code !== 'ERR_UNKNOWN_FILE_EXTENSION') return error;
+  const message =
+    `A worker could not load ${name}: ${error.message}. Workers load modules as Node does, without a ` +
+    "test runner's transforms. Compile the module first, or put the helper in the task's own file";
+  return new NexusError('ERR_NEXUS_CAPTURE', message, { cause: error });
+}
+
+/**
+ * @param {Origin} origin
+ * @returns {Promise<{ value: unknown }>}
+ */
+async function loadOrigin({ via, specifier, from, path: steps }) {
+  /** @type {any} */
+  let value;
+  try {
+    if (via !== 'global' && !Module.isBuiltin(specifier)) guardEntry();
+    if (via === 'global') value = Reflect.get(globalThis, specifier);
+    else if (via === 'import') value = await evaluate('(name) => import(name)', from)(specifier);
+    else
+      value = Module.isBuiltin(specifier)
+        ? require(specifier)
+        : (await loadFile(specifier)).exports;
+  } catch (error) {
+    throw explain(error, specifier);
+  }
+  for (const step of steps) value = value?.[step];
+  if (value !== undefined) return { value };
+  const name = [specifier, ...steps.map(String)].join(' → ');
+  const message = `The task uses ${name}, which a worker does not find there. Export it when the module loads, or pass it as an argument`;
+  throw new NexusError('ERR_NEXUS_CAPTURE', message);
+}
+
+/**
+ * An export of an offloaded module, as a function that keeps the module as its `this`.
+ * @param {string} file
+ * @param {string} name
+ * @returns {Promise<Function>}
+ */
+async function loadExport(file, name) {
+  guardEntry();
+  const { exports } = await loadFile(file).catch((error) => Promise.reject(explain(error, file)));
+  const holder = [exports, exports?.default].find((each) => typeof each?.[name] === 'function');
+  if (holder) return (/** @type {unknown[]} */ ...args) => holder[name](...args);
+  if (name === 'default' && typeof exports === 'function') return exports;
+  const names = Object.keys(exports ?? {}).filter((key) => typeof exports[key] === 'function');
+  const message = `${file} exports no function "${name}". It has: ${names.join(', ') || 'none'}`;
+  throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+}
+
+module.exports = { evaluate, loadExport, loadOrigin };

@@ -1,0 +1,175 @@
+'use strict';
+
+// Takes calls from the queue and runs them.
+
+const { now, setImmediate } = require('../../timers.js');
+const { decode } = require('../../values/decoder.js');
+const { rootContext } = require('../root-context.js');
+const { CLAIMING, Cell, Flag, State } = require('../shared/protocol.js');
+const { Queue, unpack } = require('../shared/queue.js');
+const { Instance } = require('./instance.js');
+const { Job } = require('./job.js');
+const { cells, listen, readMail, ring, setup } = require('./line.js');
+const { isOverShare } = require('./share.js');
+
+/** @import { Command, Portable } from '../shared/protocol.js' */
+/** @import { Entry } from '../shared/queue.js' */
+
+/** Milliseconds of synchronous tasks after which the event loop gets a turn. */
+const SLICE = 2;
+/** Milliseconds to poll an empty queue. Sleeping and being woken take about as long. */
+const SPIN = 0.05;
+/** The most waiting tasks that overlap on a worker. Generators do not count: their readers may be tasks. */
+const MAX_OVERLAP = 256;
+
+const queue = new Queue(setup.queue);
+/** @type {Map<number, Job>} */
+const jobs = new Map();
+/** @type {Map<number, { parcels: Portable[], instance?: Instance }>} */
+const definitions = new Map();
+
+let isScheduled = false;
+/** While a task's code or arguments are on their way, later tasks are left to other workers. */
+let isPreparing = false;
+let isForced = false;
+
+function schedule() {
+  if (isScheduled) return;
+  isScheduled = true;
+  rootContext.runInAsyncScope(setImmediate, undefined, work);
+}
+
+function work() {
+  const sliceEnd = now() + SLICE;
+  while (!isPreparing) {
+    Atomics.store(cells, Cell.STATE, State.AWAKE);
+    readMail();
+    if (jobs.size - cells[Cell.STREAMING] >= MAX_OVERLAP) break;
+    const mayClaim = jobs.size === 0 || isForced || !isOverShare(queue.length);
+    const entry = mayClaim ? claim() : undefined;
+    if (!entry) {
+      if (mayClaim && spin()) continue;
+      if (sleep(mayClaim)) break;
+    } else if (!start(entry) || now() > sliceEnd) {
+      // An async task may have more to do at once, and must not take the next one hostage.
+      isScheduled = false;
+      return schedule();
+    }
+  }
+  isScheduled = false;
+}
+
+function claim() {
+  Atomics.store(cells, Cell.CURRENT, CLAIMING);
+  const entry = Atomics.load(cells, Cell.RETIRED) ? undefined : queue.claim(setup.number);
+  if (entry) Atomics.add(cells, Cell.ACTIVE, 1);
+  Atomics.store(cells, Cell.CURRENT, 0);
+  return entry;
+}
+
+/** Whether a task came while polling. */
+function spin() {
+  if (!setup.maySpin || jobs.size > 0 || cells[Cell.RETIRED]) return false;
+  Atomics.store(cells, Cell.STATE, State.SPINNING);
+  for (const end = now() + SPIN; now() < end; ) {
+    if (queue.length > 0) return true;
+  }
+  return false;
+}
+
+/**
+ * @param {boolean} isWilling Whether it would take a task.
+ * @returns {boolean} False if one came just now, too early for the main thread to send a wake-up.
+ */
+function sleep(isWilling) {
+  isForced = false;
+  Atomics.store(cells, Cell.STATE, State.ASLEEP);
+  if (isWilling && queue.length > 0 && !cells[Cell.RETIRED]) return false;
+  // Without a result to report, the main thread would not know that the queue has moved.
+  if (jobs.size > 0) ring();
+  return true;
+}
+
+/** @type {ConstructorParameters<typeof Job>[1]} */
+function onFinish(job, isSpoilt) {
+  jobs.delete(job.entry.id);
+  Atomics.sub(cells, Cell.ACTIVE, 1);
+  const definition = isSpoilt ? definitions.get(job.entry.task) : undefined;
+  if (definition) definition.instance = undefined;
+  schedule();
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {boolean} Whether it is already finished.
+ */
+function start(entry) {
+  const job = new Job(entry, onFinish);
+  jobs.set(entry.id, job);
+  const instance = definitions.get(entry.task)?.instance;
+  if (instance && instance.loaded >= entry.needs && !(entry.flags & Flag.INDIRECT)) {
+    job.run(instance, unpack(entry.bytes)[0]);
+  } else {
+    isPreparing = true;
+    prepare(job).then(() => {
+      isPreparing = false;
+      schedule();
+    });
+  }
+  return job.isFinished;
+}
+
+/** @param {Job} job */
+async function prepare(job) {
+  const { task, flags, bytes } = job.entry;
+  // Its definition was sent before it was queued.
+  readMail();
+  const kept = definitions.get(task);
+  try {
+    const parcels =
+      flags & Flag.INDIRECT && !job.isAborted ? await job.fetchParcels() : unpack(bytes);
+    const parcel = parcels?.pop();
+    if (!parcels || !parcel || job.isAborted) return job.finish(false, undefined);
+    const instance = kept?.instance ?? new Instance();
+    // Until it has loaded whole, it is not fit to keep.
+    if (kept) kept.instance = undefined;
+    await instance.load(kept?.parcels ?? parcels);
+    if (kept) kept.instance = instance;
+    job.poll();
+    if (job.isAborted) job.finish(false, undefined);
+    else job.run(instance, parcel);
+  } catch (error) {
+    job.finish(false, error);
+  }
+}
+
+/** @param {Command} command */
+function obey(command) {
+  switch (command.type) {
+    case 'wake':
+      isForced ||= command.force;
+      return schedule();
+    case 'ping':
+      return setImmediate(() => Atomics.add(cells, Cell.PONGS, 1));
+    case 'define': {
+      const definition = definitions.get(command.id) ?? { parcels: [] };
+      definition.parcels.push(...command.parcels);
+      return definitions.set(command.id, definition);
+    }
+    case 'forget':
+      return definitions.delete(command.id);
+    case 'parcels':
+      return jobs.get(command.id)?.hear(command.parcels);
+    case 'credit':
+      return jobs.get(command.id)?.addCredit(command.items);
+    case 'abort':
+      return jobs.get(command.id)?.abort(decode(command.reason, []));
+  }
+}
+
+function startRunning() {
+  listen(obey);
+  schedule();
+}
+
+module.exports = { startRunning };
