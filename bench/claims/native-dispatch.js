@@ -4,14 +4,13 @@ const assert = require('node:assert/strict');
 const { readControl } = require('../../lib/calls/control.js');
 const { NativeTask } = require('../../lib/native/pool.js');
 const { interleave, mapValues, median, timePerCall } = require('../harness/measure.js');
-const { tunedPiscina } = require('../workers/rivals.js');
+const { startRivals } = require('../workers/rivals.js');
 
 module.exports = async () => {
   const echo = new NativeTask('probe.echo');
   const calls = { 'nexus-parallel': (value) => echo.run([value], 0, readControl({})) };
-  for (const concurrentTasksPerWorker of [1, 16, 128]) {
-    const pool = tunedPiscina(require.resolve('../workers/empty.js'), { concurrentTasksPerWorker });
-    calls[`Piscina, ${concurrentTasksPerWorker} a worker`] = (value) => pool.run(value);
+  for (const [name, run] of Object.entries(await startRivals([1, 16, 128], ['Piscina']))) {
+    calls[name] = (value) => run('echo', value);
   }
   for (const call of Object.values(calls)) assert.equal(await call(7), 7);
 

@@ -112,7 +112,8 @@ class Subject {
       if (variable.isAssigned) {
         throw captureError(
           `The task's ${this.title} assigns to "${name}", which is declared outside it, so the change would ` +
-            'be lost. Return the value, or share it through Nexus.atomic or a SharedArrayBuffer',
+            'be lost. Return the value, or share it through Nexus.atomic or a SharedArrayBuffer. ' +
+            "If this is a bundled package's code, keep that package external",
         );
       }
       if (COVERAGE.test(name)) return [{ variable, value: COVERAGE }];

@@ -54,13 +54,15 @@ async function loadFile(file) {
  * Adds the remedy to the errors that mean that this thread lacks a transpiler.
  * @param {any} error
  * @param {string} name
+ * @param {boolean} wasLoaded Whether the main thread found and loaded the module.
  */
-function explain(error, name) {
+function explain(error, name, wasLoaded) {
   const isSyntax = error?.name === 'SyntaxError' && /\.([cm]?tsx?|jsx)$/.test(name);
-  if (!isSyntax && error?.code !== 'ERR_UNKNOWN_FILE_EXTENSION') return error;
+  const isUnresolved = wasLoaded && /MODULE_NOT_FOUND|UNSUPPORTED_DIR_IMPORT/.test(error?.code);
+  if (!isSyntax && !isUnresolved && error?.code !== 'ERR_UNKNOWN_FILE_EXTENSION') return error;
   const message =
     `A worker could not load ${name}: ${error.message}. Workers load modules as Node does, without a ` +
-    "test runner's transforms. Compile the module first, or put the helper in the task's own file";
+    "transpiler's or test runner's help. Compile the module first, or put the helper in the task's own file";
   return new NexusError('ERR_NEXUS_CAPTURE', message, { cause: error });
 }
 
@@ -80,7 +82,7 @@ async function loadOrigin({ via, specifier, from, path: steps }) {
         ? require(specifier)
         : (await loadFile(specifier)).exports;
   } catch (error) {
-    throw explain(error, specifier);
+    throw explain(error, specifier, true);
   }
   for (const step of steps) value = value?.[step];
   if (value !== undefined) return { value };
@@ -97,7 +99,9 @@ async function loadOrigin({ via, specifier, from, path: steps }) {
  */
 async function loadExport(file, name) {
   guardEntry();
-  const { exports } = await loadFile(file).catch((error) => Promise.reject(explain(error, file)));
+  const { exports } = await loadFile(file).catch((error) =>
+    Promise.reject(explain(error, file, false)),
+  );
   const holder = [exports, exports?.default].find((each) => typeof each?.[name] === 'function');
   if (holder) return (/** @type {unknown[]} */ ...args) => holder[name](...args);
   if (name === 'default' && typeof exports === 'function') return exports;

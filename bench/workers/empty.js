@@ -1,4 +1,0 @@
-'use strict';
-
-/** @param {unknown} value */
-module.exports = (value) => value;
