@@ -3,11 +3,12 @@
 // Taken at load, so that a test's fake timers cannot stop results from arriving.
 const { clearTimeout, setImmediate, setTimeout } = require('node:timers');
 
-const { uptime } = process;
+const { hrtime } = process;
 
 /** Milliseconds on a clock that all threads share. */
 function now() {
-  return uptime() * 1000;
+  const time = hrtime();
+  return time[0] * 1e3 + time[1] / 1e6;
 }
 
 module.exports = { clearTimeout, now, setImmediate, setTimeout };

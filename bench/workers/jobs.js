@@ -9,6 +9,6 @@ exports.echo = (value) => value;
 exports.burn = (rounds) => {
   let state = rounds;
   for (let round = 0; round < rounds; round++)
-    state = Math.imul(state ^ (state >>> 15), 0x2c1b3c6d) + 1;
+    state = (Math.imul(state ^ (state >>> 15), 0x2c1b3c6d) + 1) | 0;
   return state;
 };

@@ -6,22 +6,22 @@ const path = require('node:path');
 const { isError } = require('../values/classes.js');
 
 /** Taking a trace costs more than all the rest of a call, so in a flood most calls go without. */
-const TRACES_PER_MILLISECOND = 8;
+const TRACES_PER_MILLISECOND = 2;
+const BURST = 500;
 const OUR_FOLDER = path.join(__dirname, '..', path.sep);
 
-let millisecond = 0;
-let taken = 0;
+let allowance = BURST;
+let lastCall = 0;
 
 /**
  * @param {number} time
  * @returns {{ stack?: string } | undefined} V8 formats it only if it is read.
  */
 function captureCaller(time) {
-  if (time - millisecond >= 1) {
-    millisecond = time;
-    taken = 0;
-  }
-  if (++taken > TRACES_PER_MILLISECOND) return undefined;
+  allowance = Math.min(BURST, allowance + (time - lastCall) * TRACES_PER_MILLISECOND);
+  lastCall = time;
+  if (allowance < 1) return undefined;
+  allowance--;
   const holder = {};
   Error.captureStackTrace(holder, captureCaller);
   return holder;

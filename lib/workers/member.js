@@ -7,7 +7,7 @@ const { MessageChannel, SHARE_ENV, Worker } = require('node:worker_threads');
 const { entryFiles } = require('../capture/files.js');
 const { addon } = require('../native/addon.js');
 const { clearTimeout, setImmediate, setTimeout } = require('../timers.js');
-const { Outbox } = require('./shared/outbox.js');
+const { Outbox, Reader } = require('./shared/outbox.js');
 const { CLAIMING, Cell, Report, State } = require('./shared/protocol.js');
 const { decode } = require('../values/decoder.js');
 
@@ -17,6 +17,7 @@ const { decode } = require('../values/decoder.js');
  * @typedef {object} Listener
  * @property {(member: Member, report: number, id: number, parcel: Portable | undefined, startedAt: number, ran: number) => void} report
  * @property {() => void} drained
+ * @property {() => boolean} isBusy Whether calls wait for a worker.
  * @property {(member: Member) => number[]} liveTags The tags of its calls that someone still awaits.
  * @property {(member: Member, code: number) => void} exited
  */
@@ -24,6 +25,8 @@ const { decode } = require('../values/decoder.js');
 const ENTRY = require.resolve('./thread/main.js');
 /** The most reports that one turn of the event loop takes in. */
 const BATCH = 256;
+/** The longest that a result waits for company, in milliseconds. */
+const DOZE = 1;
 /** How often a retired worker is looked at, in milliseconds. */
 const REVIEW_PERIOD = 100;
 
@@ -96,7 +99,7 @@ class Member {
     this.#worker.on('error', (error) => {
       this.failure = error;
     });
-    this.#commands.on('message', () => this.#isDraining || this.#drain());
+    this.#commands.on('message', this.#drain);
     this.#commands.unref();
     this.#worker.unref();
   }
@@ -199,20 +202,29 @@ class Member {
   };
 
   #drain = () => {
-    this.#isDraining = false;
-    try {
-      if (!this.#outbox.drain(BATCH, this.#receive)) return;
-    } finally {
-      this.#listener.drained();
-    }
+    if (this.#isDraining) return;
+    this.#outbox.announce(Reader.DRAINING);
+    const count = this.#outbox.drain(BATCH, this.#receive);
+    this.#listener.drained();
+    // While results flow and more calls wait, gathering them for a moment saves most doorbells.
+    const dozes = count > 0 && this.#listener.isBusy();
+    if (dozes) this.#dozeTimer.refresh();
+    if (count < BATCH && this.#outbox.announce(dozes ? Reader.DOZING : Reader.WAITING)) return;
+    // Coming back by `setImmediate` lets sockets and timers run between batches.
     this.#isDraining = true;
-    setImmediate(this.#drain);
+    setImmediate(() => {
+      this.#isDraining = false;
+      this.#drain();
+    });
   };
+
+  #dozeTimer = setTimeout(this.#drain, DOZE).unref();
 
   /** @param {number} code */
   #onExit(code) {
     this.#outbox.drain(Infinity, this.#receive);
-    for (const timer of [this.#reviewTimer, ...this.#strays.values()]) clearTimeout(timer);
+    for (const timer of [this.#reviewTimer, this.#dozeTimer, ...this.#strays.values()])
+      clearTimeout(timer);
     this.#commands.close();
     this.#overflow.close();
     this.#listener.exited(this, code);

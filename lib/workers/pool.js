@@ -100,7 +100,7 @@ const definitions = new Definitions((command) => {
 const crew = new Crew(
   queue,
   {
-    listener: { report, drained: refill, liveTags, exited },
+    listener: { report, drained: refill, isBusy: () => unclaimed > 0, liveTags, exited },
     joined(member) {
       for (const command of definitions.replay()) member.send(command);
     },

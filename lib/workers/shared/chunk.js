@@ -6,6 +6,13 @@ const { now } = require('../../timers.js');
 const LONGEST_CHUNK = 50;
 
 /**
+ * Passing arguments this way keeps V8 from inlining the user's function into the loop below, where
+ * a tight loop of its own ran at half speed.
+ * @type {unknown[]}
+ */
+const args = [];
+
+/**
  * Runs `Nexus.map`'s function over some items.
  * @param {Function} fn
  * @param {unknown[]} items
@@ -18,7 +25,9 @@ async function runChunk(fn, items, first) {
   const results = [];
   let elapsed = 0;
   while (results.length < items.length && elapsed < LONGEST_CHUNK) {
-    const result = fn(items[results.length], first + results.length);
+    args[0] = items[results.length];
+    args[1] = first + results.length;
+    const result = Reflect.apply(fn, undefined, args);
     results.push(typeof result?.then === 'function' ? await result : result);
     elapsed = now() - start;
   }

@@ -3,7 +3,7 @@
 // One worker's reports to the main thread, in order, through a ring in shared memory.
 //
 // A report is readable the moment that it is written, whatever the worker does next, and even if it
-// dies. The doorbell rings only when the main thread is not already coming back for more.
+// dies. The doorbell costs several times what a short task does, so it rings only when needed.
 
 const { receiveMessageOnPort } = require('node:worker_threads');
 const { portable } = require('./protocol.js');
@@ -25,8 +25,20 @@ const WRAP = -1;
 
 const READ = 0;
 const WRITE = 16;
-const DRAINING = 32;
+const READER = 32;
 const CONTROL_BYTES = 48 * 4;
+
+/** What the main thread does about this outbox. */
+const Reader = Object.freeze({
+  /** Nothing, until the doorbell rings. */
+  WAITING: 0,
+  /** It comes back at once. */
+  DRAINING: 1,
+  /** It comes back within a millisecond or so. Ring only for what cannot wait. */
+  DOZING: 2,
+});
+/** This many reports are worth waking a dozing reader for. */
+const WORTH_WAKING = 64;
 
 /** @param {number} length */
 const recordSize = (length) => HEADER + ((Math.max(length, 0) + 7) & ~7);
@@ -36,6 +48,8 @@ class Outbox {
   #numbers;
   #bytes;
   #overflow;
+  /** The worker's: reports written since it last knew the reader to be coming. */
+  #unannounced = 0;
 
   /** @param {MessagePort} overflow */
   constructor(overflow, memory = new SharedArrayBuffer(CONTROL_BYTES + RING)) {
@@ -87,29 +101,46 @@ class Outbox {
     }
   }
 
-  /** The worker's, after writing: whether it has to ring the doorbell. */
-  needsDoorbell() {
+  get hasUnannounced() {
+    return this.#unannounced > 0;
+  }
+
+  /**
+   * The worker's, after writing: whether it has to ring the doorbell.
+   * @param {boolean} isUrgent
+   */
+  needsDoorbell(isUrgent) {
+    const reader = Atomics.load(this.#control, READER);
+    if (reader === Reader.DOZING && !isUrgent && ++this.#unannounced < WORTH_WAKING) return false;
+    this.#unannounced = 0;
     return (
-      Atomics.load(this.#control, DRAINING) === 0 &&
-      Atomics.exchange(this.#control, DRAINING, 1) === 0
+      reader !== Reader.DRAINING &&
+      Atomics.exchange(this.#control, READER, Reader.DRAINING) !== Reader.DRAINING
     );
+  }
+
+  /**
+   * The main thread's: says what it will do next.
+   * @param {number} reader
+   * @returns {boolean} False if reports came before the worker could see that. Drain again.
+   */
+  announce(reader) {
+    Atomics.store(this.#control, READER, reader);
+    return this.#control[READ] === Atomics.load(this.#control, WRITE);
   }
 
   /**
    * The main thread's. A parcel is good only until `receive` returns.
    * @param {number} most
    * @param {(report: number, id: number, parcel: Portable | undefined, startedAt: number, ran: number) => void} receive
-   * @returns {boolean} Whether to come back without waiting for the doorbell.
+   * @returns {number} How many reports there were.
    */
   drain(most, receive) {
     const control = this.#control;
-    if (control[READ] === Atomics.load(control, WRITE)) {
-      Atomics.store(control, DRAINING, 0);
-      if (control[READ] === Atomics.load(control, WRITE)) return false;
-    }
+    let count = 0;
     const numbers = this.#numbers;
     try {
-      for (let left = most; left > 0 && control[READ] !== Atomics.load(control, WRITE); left--) {
+      for (; count < most && control[READ] !== Atomics.load(control, WRITE); count++) {
         const at = numbers[control[READ] / 8] === WRAP ? 0 : control[READ];
         const row = at / 8;
         const length = numbers[row + 4];
@@ -126,9 +157,9 @@ class Outbox {
         }
       }
     } finally {
-      Atomics.notify(control, READ);
+      if (count > 0) Atomics.notify(control, READ);
     }
-    return true;
+    return count;
   }
 
   /**
@@ -144,4 +175,4 @@ class Outbox {
   }
 }
 
-module.exports = { Outbox };
+module.exports = { Outbox, Reader };

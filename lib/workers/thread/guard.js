@@ -29,6 +29,7 @@ function changeError(subject, /** @type {unknown} */ cause = undefined) {
  * @returns {unknown[]}
  */
 function contentsOf(object) {
+  if (typeof object === 'function') return withValues(object, Object.keys(object), []);
   if (Array.isArray(object)) return Object.values(object).concat(object.length);
   /** @type {unknown[]} */
   let contents = [];
@@ -38,10 +39,19 @@ function contentsOf(object) {
   else if (types.isDate(object)) contents = [object.getTime()];
   else if (object instanceof URL || object instanceof URLSearchParams) return [String(object)];
   // A pattern's `lastIndex` moves with every match, and means nothing between calls.
-  const keys =
-    typeof object === 'function' || types.isRegExp(object)
-      ? Object.keys(object)
-      : Reflect.ownKeys(object);
+  return withValues(
+    object,
+    types.isRegExp(object) ? Object.keys(object) : Reflect.ownKeys(object),
+    contents,
+  );
+}
+
+/**
+ * @param {object} object
+ * @param {PropertyKey[]} keys
+ * @param {unknown[]} contents Gets each key and its value.
+ */
+function withValues(object, keys, contents) {
   for (const key of keys) contents.push(key, Object.getOwnPropertyDescriptor(object, key)?.value);
   return contents;
 }

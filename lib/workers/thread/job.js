@@ -21,6 +21,7 @@ const MANUAL = { requireManualDestroy: true };
 
 class Job extends Scope {
   isFinished = false;
+  endedAt = 0;
   /** @type {Instance | undefined} */
   #instance;
   #startedAt = 0;
@@ -151,6 +152,7 @@ class Job extends Scope {
     const guard = this.#instance?.guard;
     const change = guard?.findChange();
     const endedAt = now();
+    this.endedAt = endedAt;
     const startedAt = this.#startedAt || endedAt;
     /** @type {(report: number, value: unknown) => void} */
     const report = (kind, value) => {

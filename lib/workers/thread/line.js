@@ -4,7 +4,7 @@
 
 const { receiveMessageOnPort, workerData } = require('node:worker_threads');
 const { Outbox } = require('../shared/outbox.js');
-const { Cell } = require('../shared/protocol.js');
+const { Cell, Report } = require('../shared/protocol.js');
 
 /** @import { Parcel } from '../../values/tags.js' */
 /** @import { Command, Setup } from '../shared/protocol.js' */
@@ -39,8 +39,8 @@ function readMail() {
 }
 
 /** Makes the main thread look at the outbox and the queue. */
-function ring() {
-  if (outbox.needsDoorbell()) setup.commands.postMessage(0);
+function ring(isUrgent = true) {
+  if (outbox.needsDoorbell(isUrgent)) setup.commands.postMessage(0);
 }
 
 /**
@@ -50,7 +50,12 @@ function ring() {
  */
 function send(report, id, parcel, startedAt = 0, ran = 0) {
   outbox.write(report, id, parcel, startedAt, ran);
-  ring();
+  ring(report !== Report.RETURNED);
 }
 
-module.exports = { cells, listen, readMail, ring, send, setup };
+/** Makes sure that no report is left waiting for company. */
+function flush() {
+  if (outbox.hasUnannounced) ring();
+}
+
+module.exports = { cells, flush, listen, readMail, ring, send, setup };

@@ -9,7 +9,7 @@ const { CLAIMING, Cell, Flag, State } = require('../shared/protocol.js');
 const { Queue, unpack } = require('../shared/queue.js');
 const { Instance } = require('./instance.js');
 const { Job } = require('./job.js');
-const { cells, listen, readMail, ring, setup } = require('./line.js');
+const { cells, flush, listen, readMail, ring, setup } = require('./line.js');
 const { isOverShare } = require('./share.js');
 
 /** @import { Command, Portable } from '../shared/protocol.js' */
@@ -32,6 +32,8 @@ let isScheduled = false;
 /** While a task's code or arguments are on their way, later tasks are left to other workers. */
 let isPreparing = false;
 let isForced = false;
+/** When the latest task ended. Reading the clock is a good part of a short task's cost. */
+let lastEnd = 0;
 
 function schedule() {
   if (isScheduled) return;
@@ -48,9 +50,10 @@ function work() {
     const mayClaim = jobs.size === 0 || isForced || !isOverShare(queue.length);
     const entry = mayClaim ? claim() : undefined;
     if (!entry) {
+      flush();
       if (mayClaim && spin()) continue;
       if (sleep(mayClaim)) break;
-    } else if (!start(entry) || now() > sliceEnd) {
+    } else if (!start(entry) || lastEnd > sliceEnd) {
       // An async task may have more to do at once, and must not take the next one hostage.
       isScheduled = false;
       return schedule();
@@ -92,6 +95,7 @@ function sleep(isWilling) {
 
 /** @type {ConstructorParameters<typeof Job>[1]} */
 function onFinish(job, isSpoilt) {
+  lastEnd = job.endedAt;
   jobs.delete(job.entry.id);
   Atomics.sub(cells, Cell.ACTIVE, 1);
   const definition = isSpoilt ? definitions.get(job.entry.task) : undefined;
