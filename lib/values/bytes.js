@@ -2,6 +2,10 @@
 
 // Numbers and strings as bytes, little-endian.
 
+const { Buffer } = require('node:buffer');
+
+/** @import { Parcel, Portable } from './tags.js' */
+
 const SLAB = 64 * 1024;
 /** Up to this many bytes, a loop beats a call into Node. */
 const SHORT = 24;
@@ -87,22 +91,29 @@ class Writer {
     this.#at += bytes.length;
   }
 
-  /** What was written, as a view of memory that other messages share. */
-  finish() {
+  /**
+   * @param {any[]} extras
+   * @param {any[]} transfer
+   * @param {number} extraSize
+   * @returns {Parcel}
+   */
+  finish(extras, transfer, extraSize) {
     if (this.#buffer.length <= SLAB) {
       spare = this.#buffer;
       spareAt = this.#at;
     }
-    return this.#buffer.subarray(this.#start, this.#at);
+    const size = this.length + extraSize;
+    return { bytes: this.#buffer, start: this.#start, end: this.#at, extras, transfer, size };
   }
 }
 
 class Reader {
   #buffer;
-  #at = 0;
+  #at;
 
-  /** @param {Uint8Array} bytes */
-  constructor(bytes) {
+  /** @param {Portable} parcel */
+  constructor({ bytes, start }) {
+    this.#at = start;
     this.#buffer = Buffer.isBuffer(bytes)
       ? bytes
       : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -146,4 +157,17 @@ class Reader {
   }
 }
 
-module.exports = { Reader, Writer };
+/**
+ * Copies bytes from one array to another.
+ * @param {Uint8Array} source
+ * @param {number} start
+ * @param {number} end
+ * @param {Uint8Array} target
+ * @param {number} at
+ */
+function copyBytes(source, start, end, target, at) {
+  if (end - start > SHORT * 4) target.set(source.subarray(start, end), at);
+  else for (let index = start; index < end; index++) target[at + index - start] = source[index];
+}
+
+module.exports = { Reader, Writer, copyBytes };

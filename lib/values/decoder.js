@@ -8,7 +8,7 @@ const { Reader } = require('./bytes.js');
 const { blankError, restoreField } = require('./error-parts.js');
 const { Tag } = require('./tags.js');
 
-/** @import { Parcel } from './tags.js' */
+/** @import { Portable } from './tags.js' */
 
 /**
  * @param {object} object
@@ -28,12 +28,12 @@ class Decoder {
   #table;
 
   /**
-   * @param {Pick<Parcel, 'bytes' | 'extras'>} parcel
+   * @param {Portable} parcel
    * @param {readonly any[]} table What links point into.
    */
-  constructor({ bytes, extras }, table) {
-    this.#in = new Reader(bytes);
-    this.#extras = extras;
+  constructor(parcel, table) {
+    this.#in = new Reader(parcel);
+    this.#extras = parcel.extras;
     this.#table = table;
   }
 
@@ -205,7 +205,7 @@ class Decoder {
 
 /**
  * Decodes one value.
- * @param {Pick<Parcel, 'bytes' | 'extras'>} parcel
+ * @param {Portable} parcel
  * @param {readonly any[]} table
  */
 function decode(parcel, table) {

@@ -54,13 +54,7 @@ class Encoder {
 
   /** @returns {Parcel} */
   finish() {
-    const bytes = this.#out.finish();
-    return {
-      bytes,
-      extras: this.#extras,
-      transfer: this.#transfer,
-      size: bytes.length + this.#extraSize,
-    };
+    return this.#out.finish(this.#extras, this.#transfer, this.#extraSize);
   }
 
   /**

@@ -3,12 +3,17 @@
 /**
  * An encoded value.
  * @typedef {object} Parcel
- * @property {Uint8Array} bytes
+ * @property {Uint8Array} bytes Memory that others may share. The parcel is `start` to `end` of it,
+ *   since making a view would be a good part of a short task's cost.
+ * @property {number} start
+ * @property {number} end
  * @property {unknown[]} extras What `postMessage` has to carry: shared memory, handles, and
  *   strings and buffers too large to be worth copying into `bytes`.
  * @property {any[]} transfer Extras that are the parcel's own, and may be moved.
  * @property {number} size The bytes held, extras included.
  */
+
+/** @typedef {Omit<Parcel, 'transfer' | 'size'>} Portable What a decoder needs of a parcel. */
 
 /**
  * Where the other side finds something that is not copied: an entry of the table that both sides

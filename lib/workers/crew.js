@@ -6,7 +6,7 @@ const { MAX_THREADS, settings } = require('../config.js');
 const { threadCount } = require('../native/threads.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
 const { Member } = require('./member.js');
-const { Cell, State } = require('./shared/protocol.js');
+const { Cell, POLLING, State } = require('./shared/protocol.js');
 
 /** @import { AsyncResource } from 'node:async_hooks' */
 /** @import { Listener } from './member.js' */
@@ -61,20 +61,20 @@ class Crew {
    */
   attend(isNew) {
     if (this.#settings !== settings()) this.#reconfigure();
-    const waiting = this.#queue.length;
-    if (waiting === 0) return;
-
     let serving = 0;
-    let isSpinning = false;
     /** @type {Member | undefined} */
     let sleeper;
     for (const member of this.members) {
       if (member.isRetired) continue;
       serving++;
-      const { state } = member;
-      isSpinning ||= state === State.SPINNING;
-      if (state === State.ASLEEP && (!sleeper || member.active < sleeper.active)) sleeper = member;
+      if (member.state === State.ASLEEP && (!sleeper || member.active < sleeper.active))
+        sleeper = member;
     }
+    if (!sleeper && serving >= threadCount()) return;
+    const waiting = this.#queue.length;
+    if (waiting === 0) return;
+
+    const isSpinning = this.members.some(({ cells }) => cells[Cell.CURRENT] === POLLING);
     // A sleeper that holds tasks may have declined these. Only a new call or the timer wakes it.
     const isWanted = sleeper && (isNew || sleeper.active === 0) && !(isSpinning && waiting === 1);
     if (isWanted) sleeper?.wake(false);

@@ -30,6 +30,8 @@ const { takeOver } = require('./transfer.js');
 
 const IN_BACKLOG = -1;
 const CLAIMED = -2;
+/** @type {readonly Parcel[]} */
+const NO_PARCELS = [];
 
 class WorkerCall extends Call {
   /** `IN_BACKLOG`, `CLAIMED`, or its position in the queue. */
@@ -38,8 +40,8 @@ class WorkerCall extends Call {
   worker = -1;
   task = 0;
   flags = 0;
-  /** @type {Parcel[]} Until they are sent. Its arguments are last. */
-  parcels = [];
+  /** Until they are sent. Its arguments are last. */
+  parcels = NO_PARCELS;
   /** @type {WorkerCall | undefined} */
   previous;
   /** @type {WorkerCall | undefined} */
@@ -144,9 +146,9 @@ function enqueue(call) {
     call.task,
     call.needs,
     call.flags,
-    isInline ? call.parcels : [],
+    isInline ? call.parcels : NO_PARCELS,
   );
-  if (call.position >= 0 && isInline) call.parcels.length = 0;
+  if (call.position >= 0 && isInline) call.parcels = NO_PARCELS;
   return call.position >= 0;
 }
 
@@ -245,7 +247,8 @@ function report(member, kind, id, parcel, startedAt, ran) {
     } else if (kind === Report.STREAMING) {
       openStream(call, member);
     } else {
-      const parcels = call.parcels.splice(0);
+      const { parcels } = call;
+      call.parcels = NO_PARCELS;
       member.send(
         { type: 'parcels', id, parcels: parcels.map(portable) },
         parcels.at(-1)?.transfer,

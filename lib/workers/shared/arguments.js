@@ -21,7 +21,9 @@ function encodeCall(args, linker, moved) {
   let name = 'arguments';
   try {
     encoder.list(args);
-    for (const [index, storage] of settings().context.entries()) {
+    const { context } = settings();
+    for (let index = 0; index < context.length; index++) {
+      const storage = context[index];
       const store = storage.getStore();
       if (store === undefined) continue;
       name = `context[${index}].getStore()`;

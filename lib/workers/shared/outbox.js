@@ -6,6 +6,7 @@
 // dies. The doorbell costs several times what a short task does, so it rings only when needed.
 
 const { receiveMessageOnPort } = require('node:worker_threads');
+const { copyBytes } = require('../../values/bytes.js');
 const { portable } = require('./protocol.js');
 
 /** @import { MessagePort } from 'node:worker_threads' */
@@ -69,7 +70,7 @@ class Outbox {
    * @param {number} ran
    */
   write(report, id, parcel, startedAt, ran) {
-    let length = parcel ? parcel.bytes.length : NO_PARCEL;
+    let length = parcel ? parcel.end - parcel.start : NO_PARCEL;
     if (parcel && (parcel.extras.length > 0 || length > INLINE_LIMIT)) {
       this.#overflow.postMessage(portable(parcel), parcel.transfer);
       length = ON_PORT;
@@ -82,7 +83,8 @@ class Outbox {
     numbers[row + 2] = startedAt;
     numbers[row + 3] = ran;
     numbers[row + 4] = length;
-    if (parcel && length > 0) this.#bytes.set(parcel.bytes, at + HEADER);
+    if (parcel && length > 0)
+      copyBytes(parcel.bytes, parcel.start, parcel.end, this.#bytes, at + HEADER);
     Atomics.store(this.#control, WRITE, at + recordSize(length));
   }
 
@@ -136,28 +138,22 @@ class Outbox {
    * @returns {number} How many reports there were.
    */
   drain(most, receive) {
-    const control = this.#control;
-    let count = 0;
     const numbers = this.#numbers;
+    const end = Atomics.load(this.#control, WRITE);
+    let next = this.#control[READ];
+    let count = 0;
+    if (next === end) return 0;
     try {
-      for (; count < most && control[READ] !== Atomics.load(control, WRITE); count++) {
-        const at = numbers[control[READ] / 8] === WRAP ? 0 : control[READ];
+      for (; count < most && next !== end; count++) {
+        const at = numbers[next / 8] === WRAP ? 0 : next;
         const row = at / 8;
-        const length = numbers[row + 4];
-        try {
-          receive(
-            numbers[row],
-            numbers[row + 1],
-            this.#parcel(at + HEADER, length),
-            numbers[row + 2],
-            numbers[row + 3],
-          );
-        } finally {
-          Atomics.store(control, READ, at + recordSize(length));
-        }
+        const parcel = this.#parcel(at + HEADER, numbers[row + 4]);
+        next = at + recordSize(numbers[row + 4]);
+        receive(numbers[row], numbers[row + 1], parcel, numbers[row + 2], numbers[row + 3]);
       }
     } finally {
-      if (count > 0) Atomics.notify(control, READ);
+      Atomics.store(this.#control, READ, next);
+      Atomics.notify(this.#control, READ);
     }
     return count;
   }
@@ -171,7 +167,7 @@ class Outbox {
     if (length === ON_PORT) return receiveMessageOnPort(this.#overflow)?.message;
     return length === NO_PARCEL
       ? undefined
-      : { bytes: this.#bytes.subarray(at, at + length), extras: [] };
+      : { bytes: this.#bytes, start: at, end: at + length, extras: [] };
   }
 }
 

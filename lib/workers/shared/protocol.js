@@ -3,26 +3,28 @@
 // What the main thread and a worker say to each other. `../README.md` explains the design.
 
 /** @import { MessagePort } from 'node:worker_threads' */
-/** @import { Parcel } from '../../values/tags.js' */
-/** @typedef {Pick<Parcel, 'bytes' | 'extras'>} Portable */
+/** @typedef {import('../../values/tags.js').Portable} Portable */
 
-/** The Int32 cells that a worker and the main thread share. */
+/**
+ * The Int32 cells that a worker and the main thread share. The main thread reads the first ones on
+ * every call, so those that change with every task are in another cache line.
+ */
 const Cell = Object.freeze({
   /** A `State`. */
   STATE: 0,
-  /** Tasks that it has claimed and not finished. */
-  ACTIVE: 1,
-  /** Those of them that are generators under way. */
-  STREAMING: 2,
-  /** Counts the commands sent, so that it can look for one without a system call. */
-  MAIL: 3,
-  /** `CLAIMING`, or the tag of the task whose first synchronous stretch it runs, or 0. */
-  CURRENT: 4,
   /** Set by the main thread: claim nothing more. */
-  RETIRED: 5,
+  RETIRED: 1,
+  /** Counts the commands sent, so that it can look for one without a system call. */
+  MAIL: 2,
   /** Counts the pings that its event loop has answered. */
-  PONGS: 6,
-  COUNT: 16,
+  PONGS: 3,
+  /** Tasks that it has claimed and not finished. */
+  ACTIVE: 16,
+  /** Those of them that are generators under way. */
+  STREAMING: 17,
+  /** `POLLING`, `CLAIMING`, the tag of the task whose first synchronous stretch it runs, or 0. */
+  CURRENT: 18,
+  COUNT: 32,
 });
 
 const State = Object.freeze({
@@ -31,12 +33,11 @@ const State = Object.freeze({
   STARTING: 1,
   /** It will look at the queue without being told. */
   AWAKE: 2,
-  /** It is polling the queue right now. */
-  SPINNING: 3,
   /** It needs a `wake` command. */
-  ASLEEP: 4,
+  ASLEEP: 3,
 });
 
+const POLLING = -2;
 const CLAIMING = -1;
 
 /**
@@ -104,8 +105,8 @@ const STREAM_WINDOW = 16;
  * @param {Portable} parcel
  * @returns {Portable}
  */
-function portable({ bytes, extras }) {
-  return { bytes: new Uint8Array(bytes), extras };
+function portable({ bytes, start, end, extras }) {
+  return { bytes: new Uint8Array(bytes.subarray(start, end)), start: 0, end: end - start, extras };
 }
 
-module.exports = { CLAIMING, Cell, Flag, Report, STREAM_WINDOW, State, portable, tagOf };
+module.exports = { CLAIMING, Cell, Flag, POLLING, Report, STREAM_WINDOW, State, portable, tagOf };

@@ -7,6 +7,11 @@
 // the entry out before the swap. The main thread reuses a slot only after it has seen the ticket
 // gone, and tickets differ from lap to lap, so a swap that succeeds proves the copy whole.
 
+const { Buffer } = require('node:buffer');
+const { copyBytes } = require('../../values/bytes.js');
+
+/** @import { Portable } from './protocol.js' */
+
 const SLOTS = 1024;
 const ARENA = 1024 * 1024;
 /** The most bytes of parcels in one entry. */
@@ -29,7 +34,8 @@ const CANCELLED = 0;
  * @property {number} task The id under which its task was defined, or 0 if that comes along.
  * @property {number} needs How many of that task's parcels it needs.
  * @property {number} flags
- * @property {Buffer} bytes Each parcel's bytes, after their length.
+ * @property {Buffer} bytes Each parcel's bytes, after their length. Good until the next claim.
+ * @property {number} length
  */
 
 /** @param {number} position */
@@ -45,6 +51,8 @@ class Queue {
   #arenaAt = 0;
   /** The main thread's: the oldest position that it has not seen claimed. */
   #swept = 0;
+  /** @type {Buffer | undefined} A worker's: its copy of the latest entry. */
+  #scratch;
 
   constructor(memory = new SharedArrayBuffer((STATES + SLOTS) * 4 + SLOTS * FIELDS * 8 + ARENA)) {
     this.memory = memory;
@@ -64,21 +72,21 @@ class Queue {
    * @param {number} task
    * @param {number} needs
    * @param {number} flags
-   * @param {readonly { bytes: Uint8Array }[]} parcels
+   * @param {readonly Portable[]} parcels
    * @returns {number} Its position, or -1 if there is no room until the next sweep.
    */
   push(id, task, needs, flags, parcels) {
     const position = this.#control[TAIL];
     let length = 0;
-    for (const { bytes } of parcels) length += 4 + bytes.length;
+    for (const { start, end } of parcels) length += 4 + end - start;
     const offset = this.#findRoom(position, length);
     if (offset < 0) return -1;
 
     this.#arenaAt = offset;
-    for (const { bytes } of parcels) {
-      this.#arenaAt = this.#arena.writeUInt32LE(bytes.length, this.#arenaAt);
-      this.#arena.set(bytes, this.#arenaAt);
-      this.#arenaAt += bytes.length;
+    for (const { bytes, start, end } of parcels) {
+      const at = this.#arena.writeUInt32LE(end - start, this.#arenaAt);
+      copyBytes(bytes, start, end, this.#arena, at);
+      this.#arenaAt = at + end - start;
     }
     const fields = this.#fields;
     const row = (position % SLOTS) * FIELDS;
@@ -88,7 +96,8 @@ class Queue {
     fields[row + 3] = flags;
     fields[row + 4] = offset;
     fields[row + 5] = length;
-    Atomics.store(this.#control, STATES + (position % SLOTS), ticket(position));
+    // No worker looks for this ticket before it has seen the new tail.
+    this.#control[STATES + (position % SLOTS)] = ticket(position);
     Atomics.store(this.#control, TAIL, after(position));
     return position;
   }
@@ -174,40 +183,43 @@ class Queue {
     const row = (position % SLOTS) * FIELDS;
     // If the slot is being rewritten these may be anything. The swap will then fail.
     const offset = fields[row + 4] >>> 0;
-    const bytes = Buffer.allocUnsafe(Math.min(fields[row + 5] >>> 0, INLINE_LIMIT));
-    if (bytes.length > 64) bytes.set(this.#arena.subarray(offset, offset + bytes.length));
-    else for (let at = 0; at < bytes.length; at++) bytes[at] = this.#arena[offset + at];
+    const length = Math.min(fields[row + 5] >>> 0, INLINE_LIMIT);
+    this.#scratch ??= Buffer.allocUnsafeSlow(INLINE_LIMIT);
+    copyBytes(this.#arena, offset, offset + length, this.#scratch, 0);
     return {
       id: fields[row],
       task: fields[row + 1],
       needs: fields[row + 2],
       flags: fields[row + 3],
-      bytes,
+      bytes: this.#scratch,
+      length,
     };
   }
 }
 
 /**
  * Whether parcels can go in the queue itself.
- * @param {readonly { bytes: Uint8Array, extras: unknown[] }[]} parcels
+ * @param {readonly Portable[]} parcels
  */
 function fitsInline(parcels) {
   let length = 0;
-  for (const { bytes, extras } of parcels)
-    length += extras.length > 0 ? Infinity : 4 + bytes.length;
+  for (const { start, end, extras } of parcels) {
+    if (extras.length > 0) return false;
+    length += 4 + end - start;
+  }
   return length <= INLINE_LIMIT;
 }
 
 /**
- * The parcels in an entry's bytes.
- * @param {Buffer} bytes
+ * @param {Entry} entry
+ * @returns {Portable[]}
  */
-function unpack(bytes) {
+function unpack({ bytes, length }) {
   const parcels = [];
-  for (let at = 4; at <= bytes.length; ) {
-    const end = at + bytes.readUInt32LE(at - 4);
-    parcels.push({ bytes: bytes.subarray(at, end), extras: [] });
-    at = end + 4;
+  for (let start = 4; start <= length; ) {
+    const end = start + bytes.readUInt32LE(start - 4);
+    parcels.push({ bytes, start, end, extras: [] });
+    start = end + 4;
   }
   return parcels;
 }

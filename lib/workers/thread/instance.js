@@ -88,9 +88,9 @@ class Instance {
         if (fill) fills.push(fill);
       }
       // A failed call may have changed the last copy of the extras, so each load gets its own.
-      const { bytes, extras } = parcels[this.loaded + 1];
+      const { extras, ...range } = parcels[this.loaded + 1];
       const contents = new Decoder(
-        { bytes, extras: extras.length > 0 ? structuredClone(extras) : extras },
+        { ...range, extras: extras.length > 0 ? structuredClone(extras) : extras },
         this.table,
       );
       for (const fill of fills) fill(contents);
@@ -178,7 +178,7 @@ class Instance {
       file,
     );
     const [bind, fn] = factory(importMeta(file), ...eager.map(([, index]) => this.table[index]));
-    if (typeof fn.name === 'string') Object.defineProperty(fn, 'name', { value: name });
+    if (fn.name !== name) Object.defineProperty(fn, 'name', { value: name });
     if (inherits !== undefined) Object.setPrototypeOf(fn.prototype, this.table[inherits].prototype);
     return {
       value: fn,
@@ -187,8 +187,9 @@ class Instance {
         bind(...values);
         contents.properties(fn);
         contents.properties(fn.prototype);
+        // A function that names itself can change itself without being anyone's variable.
+        if (fn.prototype) this.#unwatched.push([name, fn]);
         this.#unwatched.push(
-          [name, fn],
           ...variables.map(
             (variable, index) => /** @type {[string, unknown]} */ ([variable, values[index]]),
           ),

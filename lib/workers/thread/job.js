@@ -80,7 +80,7 @@ class Job extends Scope {
     this.#instance = instance;
     if (flags & Flag.TIMED) send(Report.STARTED, id);
     this.#startedAt = now();
-    Atomics.store(cells, Cell.CURRENT, tagOf(id));
+    cells[Cell.CURRENT] = tagOf(id);
     try {
       const { args, stores } = decodeCall(parcel, instance.table);
       const { fn } = instance;
@@ -96,13 +96,14 @@ class Job extends Scope {
     } catch (thrown) {
       this.finish(false, thrown);
     }
-    Atomics.store(cells, Cell.CURRENT, 0);
+    cells[Cell.CURRENT] = 0;
   }
 
   /** @param {any} result */
   #follow(result) {
-    if (isGenerator(result)) this.#stream(result).then(...this.#endings());
-    else if (typeof result?.then !== 'function') this.finish(true, result);
+    if (typeof result !== 'object' || result === null) this.finish(true, result);
+    else if (isGenerator(result)) this.#stream(result).then(...this.#endings());
+    else if (typeof result.then !== 'function') this.finish(true, result);
     else
       Promise.resolve(result)
         .then((value) => (isGenerator(value) ? this.#stream(value) : value))

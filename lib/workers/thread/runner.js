@@ -5,7 +5,7 @@
 const { now, setImmediate } = require('../../timers.js');
 const { decode } = require('../../values/decoder.js');
 const { rootContext } = require('../root-context.js');
-const { CLAIMING, Cell, Flag, State } = require('../shared/protocol.js');
+const { CLAIMING, Cell, Flag, POLLING, State } = require('../shared/protocol.js');
 const { Queue, unpack } = require('../shared/queue.js');
 const { Instance } = require('./instance.js');
 const { Job } = require('./job.js');
@@ -23,8 +23,10 @@ const SPIN = 0.05;
 const MAX_OVERLAP = 256;
 
 const queue = new Queue(setup.queue);
-/** @type {Map<number, Job>} */
+/** @type {Map<number, Job>} Those that outlasted their first synchronous stretch. */
 const jobs = new Map();
+/** @type {Job | undefined} The one that is in that stretch. */
+let starting;
 /** @type {Map<number, { parcels: Portable[], instance?: Instance }>} */
 const definitions = new Map();
 
@@ -44,7 +46,7 @@ function schedule() {
 function work() {
   const sliceEnd = now() + SLICE;
   while (!isPreparing) {
-    Atomics.store(cells, Cell.STATE, State.AWAKE);
+    if (cells[Cell.STATE] !== State.AWAKE) Atomics.store(cells, Cell.STATE, State.AWAKE);
     readMail();
     if (jobs.size - cells[Cell.STREAMING] >= MAX_OVERLAP) break;
     const mayClaim = jobs.size === 0 || isForced || !isOverShare(queue.length);
@@ -73,10 +75,11 @@ function claim() {
 /** Whether a task came while polling. */
 function spin() {
   if (!setup.maySpin || jobs.size > 0 || cells[Cell.RETIRED]) return false;
-  Atomics.store(cells, Cell.STATE, State.SPINNING);
+  cells[Cell.CURRENT] = POLLING;
   for (const end = now() + SPIN; now() < end; ) {
     if (queue.length > 0) return true;
   }
+  cells[Cell.CURRENT] = 0;
   return false;
 }
 
@@ -96,7 +99,7 @@ function sleep(isWilling) {
 /** @type {ConstructorParameters<typeof Job>[1]} */
 function onFinish(job, isSpoilt) {
   lastEnd = job.endedAt;
-  jobs.delete(job.entry.id);
+  if (job !== starting) jobs.delete(job.entry.id);
   Atomics.sub(cells, Cell.ACTIVE, 1);
   const definition = isSpoilt ? definitions.get(job.entry.task) : undefined;
   if (definition) definition.instance = undefined;
@@ -109,10 +112,10 @@ function onFinish(job, isSpoilt) {
  */
 function start(entry) {
   const job = new Job(entry, onFinish);
-  jobs.set(entry.id, job);
+  starting = job;
   const instance = definitions.get(entry.task)?.instance;
   if (instance && instance.loaded >= entry.needs && !(entry.flags & Flag.INDIRECT)) {
-    job.run(instance, unpack(entry.bytes)[0]);
+    job.run(instance, unpack(entry)[0]);
   } else {
     isPreparing = true;
     prepare(job).then(() => {
@@ -120,18 +123,20 @@ function start(entry) {
       schedule();
     });
   }
+  starting = undefined;
+  if (!job.isFinished) jobs.set(entry.id, job);
   return job.isFinished;
 }
 
 /** @param {Job} job */
 async function prepare(job) {
-  const { task, flags, bytes } = job.entry;
+  const { task, flags } = job.entry;
   // Its definition was sent before it was queued.
   readMail();
   const kept = definitions.get(task);
   try {
     const parcels =
-      flags & Flag.INDIRECT && !job.isAborted ? await job.fetchParcels() : unpack(bytes);
+      flags & Flag.INDIRECT && !job.isAborted ? await job.fetchParcels() : unpack(job.entry);
     const parcel = parcels?.pop();
     if (!parcels || !parcel || job.isAborted) return job.finish(false, undefined);
     const instance = kept?.instance ?? new Instance();
@@ -145,6 +150,11 @@ async function prepare(job) {
   } catch (error) {
     job.finish(false, error);
   }
+}
+
+/** @param {number} id */
+function findJob(id) {
+  return starting?.entry.id === id ? starting : jobs.get(id);
 }
 
 /** @param {Command} command */
@@ -163,11 +173,11 @@ function obey(command) {
     case 'forget':
       return definitions.delete(command.id);
     case 'parcels':
-      return jobs.get(command.id)?.hear(command.parcels);
+      return findJob(command.id)?.hear(command.parcels);
     case 'credit':
-      return jobs.get(command.id)?.addCredit(command.items);
+      return findJob(command.id)?.addCredit(command.items);
     case 'abort':
-      return jobs.get(command.id)?.abort(decode(command.reason, []));
+      return findJob(command.id)?.abort(decode(command.reason, []));
   }
 }
 
