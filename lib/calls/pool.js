@@ -1,5 +1,6 @@
 'use strict';
 
+const { CallTable } = require('./call-table.js');
 const { pools } = require('./ledger.js');
 
 /** @import { Call } from './call.js' */
@@ -24,8 +25,8 @@ const MEAN_SPAN = 64;
  * @template {Call} C
  */
 class Pool {
-  /** @type {Map<number, C>} */
-  calls = new Map();
+  /** @type {CallTable<C>} */
+  calls = new CallTable();
   #engine;
   #meanRunTime = 0;
   #samples = 0;
@@ -41,18 +42,19 @@ class Pool {
 
   /** @param {C} call */
   add(call) {
-    if (this.calls.set(call.id, call).size === 1) this.#engine.keepAlive(true);
+    this.calls.add(call);
+    if (this.calls.size === 1) this.#engine.keepAlive(true);
   }
 
   /** @param {C} call */
   remove(call) {
-    this.calls.delete(call.id);
+    this.calls.delete(call);
     if (this.calls.size === 0) this.#engine.keepAlive(false);
   }
 
   /** @param {unknown} reason */
   abortAll(reason) {
-    for (const call of [...this.calls.values()].reverse()) call.abort(reason);
+    for (const call of this.calls.values().reverse()) call.abort(reason);
   }
 
   /** The calls beyond those that can run at once. Negative while there is room. */

@@ -71,16 +71,29 @@ class Writer {
 
   /** @param {string} text */
   string(text) {
+    if (text.length <= SHORT && this.#shortLatin1(text)) return;
     const wide = Number(BEYOND_LATIN1.test(text));
     this.count(text.length * 2 + wide);
     this.#reserve(text.length << wide);
-    if (wide || text.length > SHORT) {
-      this.#at += this.#buffer.write(text, this.#at, text.length << wide, ENCODINGS[wide]);
-    } else {
-      for (let index = 0; index < text.length; index++) {
-        this.#buffer[this.#at++] = text.charCodeAt(index);
-      }
+    this.#at += this.#buffer.write(text, this.#at, text.length << wide, ENCODINGS[wide]);
+  }
+
+  /**
+   * @param {string} text
+   * @returns {boolean} False, with nothing written, if it is not Latin-1.
+   */
+  #shortLatin1(text) {
+    this.#reserve(1 + text.length);
+    const buffer = this.#buffer;
+    let at = this.#at;
+    buffer[at++] = text.length * 2;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code > 0xff) return false;
+      buffer[at++] = code;
     }
+    this.#at = at;
+    return true;
   }
 
   /** @param {Uint8Array} bytes */
@@ -106,6 +119,9 @@ class Writer {
     return { bytes: this.#buffer, start: this.#start, end: this.#at, extras, transfer, size };
   }
 }
+
+/** Short strings, by hash. Most are property names, which V8 looks up anew for each fresh copy. */
+const recent = new Array(1024).fill('');
 
 class Reader {
   #buffer;
@@ -143,10 +159,16 @@ class Reader {
     const size = (header >>> 1) << wide;
     const start = this.#at;
     this.#at += size;
-    if (wide || size > 8) return this.#buffer.toString(ENCODINGS[wide], start, this.#at);
-    let text = '';
-    for (let at = start; at < this.#at; at++) text += String.fromCharCode(this.#buffer[at]);
-    return text;
+    const buffer = this.#buffer;
+    if (wide || size > SHORT) return buffer.toString(ENCODINGS[wide], start, this.#at);
+
+    let hash = size;
+    for (let at = 0; at < size; at++) hash = (hash * 31 + buffer[start + at]) & (recent.length - 1);
+    const known = recent[hash];
+    let same = known.length === size ? 0 : -1;
+    while (same >= 0 && same < size && known.charCodeAt(same) === buffer[start + same]) same++;
+    if (same !== size) recent[hash] = buffer.toString('latin1', start, this.#at);
+    return recent[hash];
   }
 
   /** A copy, in memory of its own. */
@@ -170,4 +192,13 @@ function copyBytes(source, start, end, target, at) {
   else for (let index = start; index < end; index++) target[at + index - start] = source[index];
 }
 
-module.exports = { Reader, Writer, copyBytes };
+/**
+ * Gives back the memory of a parcel that has been copied, if it was the last one written. Otherwise
+ * used-up slabs would pile up until V8's next full collection.
+ * @param {Portable} parcel
+ */
+function recycle({ bytes, start, end }) {
+  if (bytes === spare && end === spareAt) spareAt = start;
+}
+
+module.exports = { Reader, Writer, copyBytes, recycle };

@@ -9,6 +9,7 @@ const { settings } = require('../config.js');
 const { NexusError } = require('../errors.js');
 const { threadCount } = require('../native/threads.js');
 const { now, setTimeout } = require('../timers.js');
+const { recycle } = require('../values/bytes.js');
 const { decode } = require('../values/decoder.js');
 const { NO_LINKS, encode } = require('../values/encoder.js');
 const { Backlog } = require('./backlog.js');
@@ -148,7 +149,10 @@ function enqueue(call) {
     call.flags,
     isInline ? call.parcels : NO_PARCELS,
   );
-  if (call.position >= 0 && isInline) call.parcels = NO_PARCELS;
+  if (call.position >= 0 && isInline) {
+    recycle(call.parcels[call.parcels.length - 1]);
+    call.parcels = NO_PARCELS;
+  }
   return call.position >= 0;
 }
 
@@ -290,7 +294,7 @@ function openStream(call, member) {
 /** @param {Member} member */
 function callsOn(member) {
   sweep();
-  return [...pool.calls.values()].filter((call) => call.worker === member.number);
+  return pool.calls.values().filter((call) => call.worker === member.number);
 }
 
 /** @type {Listener['liveTags']} */

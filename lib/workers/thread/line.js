@@ -3,6 +3,7 @@
 // A worker's connection to the main thread.
 
 const { receiveMessageOnPort, workerData } = require('node:worker_threads');
+const { recycle } = require('../../values/bytes.js');
 const { Outbox } = require('../shared/outbox.js');
 const { Cell, Report } = require('../shared/protocol.js');
 
@@ -50,6 +51,7 @@ function ring(isUrgent = true) {
  */
 function send(report, id, parcel, startedAt = 0, ran = 0) {
   outbox.write(report, id, parcel, startedAt, ran);
+  if (parcel) recycle(parcel);
   ring(report !== Report.RETURNED);
 }
 
