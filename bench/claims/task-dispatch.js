@@ -19,7 +19,7 @@ async function idleUse() {
 
 module.exports = async () => {
   const echo = Nexus.task((value) => value);
-  await timePerCall(echo, { inFlight: 256, milliseconds: 300 });
+  await timePerCall(echo, { inFlight: 256, milliseconds: 1500 });
   const idle = { label: 'Percent of a core used when idle', value: await idleUse(), atMost: 0.1 };
 
   const rivals = mapValues(await startRivals([1, 32]), (run) => (value) => run('echo', value));
@@ -27,8 +27,8 @@ module.exports = async () => {
   for (const call of Object.values(calls)) assert.deepEqual(await call(ROW), ROW);
 
   const measure = async (inFlight, value) => {
-    const timed = (call) => () => timePerCall(() => call(value), { inFlight, milliseconds: 500 });
-    const samples = await interleave(mapValues(calls, timed), 5);
+    const timed = (call) => () => timePerCall(() => call(value), { inFlight, milliseconds: 200 });
+    const samples = await interleave(mapValues(calls, timed), 11);
     const [ours, ...others] = Object.values(samples).map(median);
     return { samples, share: ours / Math.min(...others) };
   };

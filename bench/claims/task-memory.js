@@ -5,4 +5,6 @@ const { residentSize } = require('../harness/memory.js');
 
 const echo = Nexus.task((value) => value);
 
-module.exports = () => residentSize('tasks', (index) => echo({ index, text: 'a short string' }));
+module.exports = () => residentSize('tasks', __filename);
+/** @param {number} index */
+module.exports.call = (index) => echo({ index, text: 'a short string' });

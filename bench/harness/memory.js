@@ -1,41 +1,57 @@
 'use strict';
 
+const { execFileSync } = require('node:child_process');
 const { median } = require('./measure.js');
 
 const IN_FLIGHT = 256;
-const STRETCH = 100_000;
-const STRETCHES = 10;
+const MARKS = [100_000, 400_000, 700_000, 1_000_000];
+/** V8 grows a busy thread's young generation in steps, to a fixed size. This starts it there. */
+const SETUPS = {
+  'as it comes': [],
+  'young generation at full size': ['--min-semi-space-size=16', '--max-semi-space-size=16'],
+};
 
 /**
- * Makes a million calls, and compares the resident size just before 100,000 with that at the end.
- * @param {string} what The plural of what a call makes.
  * @param {(index: number) => Promise<unknown>} call
- * @returns {Promise<import('./report.js').Table[]>}
+ * @returns {Promise<number[][]>} The resident MiB over the 20,000 calls before each mark.
  */
-async function residentSize(what, call) {
-  /** @type {Record<string, number[]>} */
-  const samples = {};
+async function sample(call) {
+  const sizes = MARKS.map(() => []);
   let next = 0;
-  for (let end = STRETCH; end <= STRETCH * STRETCHES; end += STRETCH) {
-    const sizes = [];
-    const lane = async () => {
-      while (next < end) {
-        if (end - next <= 20_000 && next % 1000 === 0)
-          sizes.push(process.memoryUsage.rss() / 2 ** 20);
-        await call(next++);
-      }
-    };
-    await Promise.all(Array.from({ length: IN_FLIGHT }, lane));
-    samples[`nexus-parallel, ${end.toLocaleString('en')}`] = sizes;
-  }
-  const medians = Object.values(samples).map(median);
-  const growth = {
-    label: 'Size at 1,000,000 over size at 100,000',
-    value: medians.at(-1) / medians[0],
+  const lane = async () => {
+    while (next < MARKS.at(-1)) {
+      const mark =
+        next % 1000 === 0 ? MARKS.findIndex((end) => next < end && next >= end - 20_000) : -1;
+      if (mark >= 0) sizes[mark].push(process.memoryUsage.rss() / 2 ** 20);
+      await call(next++);
+    }
   };
-  return [
-    { title: `Resident MiB by ${what} done`, samples, targets: [{ ...growth, atMost: 1.1 }] },
-  ];
+  await Promise.all(Array.from({ length: IN_FLIGHT }, lane));
+  return sizes;
+}
+
+/**
+ * Makes a million calls in a fresh process, and compares its size at 100,000 with that at the end.
+ * @param {string} what The plural of what a call makes.
+ * @param {string} file Exports the function to call, as `call`.
+ * @returns {import('./report.js').Table[]}
+ */
+function residentSize(what, file) {
+  return Object.entries(SETUPS).map(([setup, flags]) => {
+    const sizes = JSON.parse(execFileSync(process.execPath, [...flags, __filename, file]));
+    const value = median(sizes.at(-1)) / median(sizes[0]);
+    return {
+      title: `Resident MiB by ${what} done, ${setup}`,
+      samples: Object.fromEntries(
+        MARKS.map((mark, index) => [`nexus-parallel, ${mark.toLocaleString('en')}`, sizes[index]]),
+      ),
+      targets: [{ label: 'Size at 1,000,000 over size at 100,000', value, atMost: 1.1 }],
+    };
+  });
 }
 
 module.exports = { residentSize };
+
+if (require.main === module) {
+  sample(require(process.argv[2]).call).then((sizes) => console.log(JSON.stringify(sizes)));
+}
