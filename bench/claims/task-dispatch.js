@@ -37,6 +37,8 @@ module.exports = async () => {
     await measure(1, 1),
     await measure(256, ROW),
   ];
+  const capturing = () => timePerCall((index) => Nexus.run(() => index), { inFlight: 1 });
+  const captures = await interleave({ 'nexus-parallel': capturing }, 3);
   return [
     {
       title: 'Microseconds an empty task, 256 in flight',
@@ -52,5 +54,6 @@ module.exports = async () => {
       ],
     },
     { title: 'Microseconds to echo a small object, 256 in flight', samples: rows.samples },
+    { title: 'Microseconds for `Nexus.run` to capture and call, one in flight', samples: captures },
   ];
 };

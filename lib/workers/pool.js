@@ -74,6 +74,7 @@ const queue = new Queue();
 const backlog = new Backlog();
 /** The calls that no worker is known to have claimed. */
 let unclaimed = 0;
+let isRefillDue = false;
 /** @type {Set<WorkerCall>} Generators that nobody is waiting for. Like any other, they let the process end. */
 const unawaited = new Set();
 /** Workers and their ports are never referenced. This timer alone keeps the process alive. */
@@ -156,6 +157,16 @@ function enqueue(call) {
   return call.position >= 0;
 }
 
+/** No worker reports a cancelled call, so nothing else would hand its place on. */
+function refillSoon() {
+  if (isRefillDue) return;
+  isRefillDue = true;
+  Promise.resolve().then(() => {
+    isRefillDue = false;
+    refill();
+  });
+}
+
 function refill() {
   updateKeepAlive();
   sweep();
@@ -194,6 +205,7 @@ function submit({ work, moved, isChunk }, args, control) {
       return call.abort(error);
     }
     if (backlog.first === call && enqueue(call)) backlog.remove(call);
+    else refill();
     updateKeepAlive();
     crew.attend(true);
     // Last, since by now a worker is on its way.
@@ -207,8 +219,7 @@ function submit({ work, moved, isChunk }, args, control) {
  */
 function cancel(call, reason) {
   call.stream?.discard();
-  // Once this call has settled, only generators that nobody waits for may be left.
-  if (unawaited.size > 0) queueMicrotask(updateKeepAlive);
+  refillSoon();
   if (call.position === IN_BACKLOG) {
     backlog.remove(call);
   } else if (call.position === CLAIMED || !queue.cancel(call.position)) {

@@ -93,7 +93,9 @@ for (const flags of [
       ...flags,
     );
     const { numPassedTests, openHandles } = JSON.parse(printed);
-    assert.deepEqual([numPassedTests, openHandles], [2, []]);
+    // On newer Nodes Jest lists every thread-safe function, referenced or not.
+    const ours = openHandles.filter(({ message }) => message !== 'napi_rs_threadsafe_function');
+    assert.deepEqual([numPassedTests, ours], [2, []]);
   });
 }
 

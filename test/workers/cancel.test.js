@@ -40,6 +40,19 @@ test('queued tasks are dropped, and free their places', async () => {
   assert.deepEqual([await last, Nexus.stats().queued], [1, 0]);
 });
 
+test('calls behind a queue full of aborted ones still run', async () => {
+  for (const isEarly of [true, false]) {
+    const controller = new AbortController();
+    const doomed = workerId.with({ signal: controller.signal });
+    const aborted = Promise.allSettled(Array.from({ length: 1500 }, () => doomed()));
+    const early = isEarly && workerId();
+    controller.abort();
+    assert((await (early || workerId())) > 0);
+    await aborted;
+    await Nexus.close();
+  }
+});
+
 test('a synchronous loop sees the signal and its reason, runs finally, and the worker lives', async () => {
   const before = await workerId();
   const seen = Nexus.atomic();
