@@ -1,18 +1,22 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const { once } = require('node:events');
+const { Worker } = require('node:worker_threads');
 const Nexus = require('../../lib/index.js');
 const { interleave, mapValues } = require('../harness/measure.js');
 const { ratio } = require('../harness/report.js');
 const { burn } = require('../workers/jobs.js');
+const { THREADS } = require('../workers/rivals.js');
 
 /**
  * @param {string} title
  * @param {() => unknown[]} serial
  * @param {Record<string, () => Promise<unknown[]>>} parallel
  * @param {number} atLeast
+ * @param {number} rounds
  */
-async function compare(title, serial, parallel, atLeast) {
+async function compare(title, serial, parallel, atLeast, rounds) {
   const expected = serial();
   const timed = (run) => async () => {
     const start = performance.now();
@@ -21,13 +25,32 @@ async function compare(title, serial, parallel, atLeast) {
     assert.deepEqual(results, expected);
     return elapsed;
   };
-  const samples = await interleave(mapValues({ serial, ...parallel }, timed), 5);
-  const targets = Object.keys(parallel).map((name) => ({
+  const samples = await interleave(mapValues({ serial, ...parallel }, timed), rounds);
+  const ours = Object.keys(parallel).filter((name) => name.startsWith('nexus'));
+  const targets = ours.map((name) => ({
     label: `Times as fast as serial, ${name}`,
     value: ratio(samples.serial, samples[name]),
     atLeast,
   }));
   return { title, samples, targets };
+}
+
+/**
+ * The limit of this machine: threads that are handed their share once, with no pool between.
+ * @param {number[]} items
+ */
+function bareWorkers(items) {
+  const source = `const { parentPort, workerData } = require('node:worker_threads');
+    const { burn } = require(workerData);
+    parentPort.on('message', (share) => parentPort.postMessage(share.map(burn)));`;
+  const options = { eval: true, workerData: require.resolve('../workers/jobs.js') };
+  const workers = Array.from({ length: THREADS }, () => new Worker(source, options));
+  const size = Math.ceil(items.length / THREADS);
+  return async () => {
+    for (const [index, worker] of workers.entries())
+      worker.postMessage(items.slice(index * size, (index + 1) * size));
+    return (await Promise.all(workers.map((worker) => once(worker, 'message')))).flat(2);
+  };
 }
 
 module.exports = async () => {
@@ -40,17 +63,20 @@ module.exports = async () => {
       'Milliseconds for 8 large items',
       () => large.map(burn),
       {
+        'bare workers, an equal share each': bareWorkers(large),
         'nexus all': () => Nexus.all(large.map((rounds) => () => burn(rounds))),
         'nexus map': () => Nexus.map(large, burn),
         'nexus emit': () => emitter.emit('work'),
       },
       1.8,
+      11,
     ),
     await compare(
       'Milliseconds for 1,000,000 small items',
       () => small.map(burn),
       { 'nexus map': () => Nexus.map(small, burn) },
       1.5,
+      3,
     ),
   ];
 };

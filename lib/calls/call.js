@@ -32,7 +32,7 @@ class Call {
    */
   constructor(pool, control, bytes, resolve, reject) {
     throwIfAborted(control);
-    admit(pool, bytes);
+    admit(pool, bytes, control.isFollowUp);
     this.#pool = pool;
     this.#control = control;
     this.#bytes = bytes;

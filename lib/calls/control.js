@@ -7,7 +7,7 @@ const { checkDuration } = require('../checks.js');
 const { NexusError, invalidArgument } = require('../errors.js');
 
 /** @import { CallOptions } from '../../index.js' */
-/** @typedef {{ readonly signals: readonly AbortSignal[], readonly timeout: number }} Control */
+/** @typedef {{ readonly signals: readonly AbortSignal[], readonly timeout: number, isFollowUp?: boolean | undefined }} Control */
 
 /** @type {Control} */
 const UNCONTROLLED = { signals: [], timeout: Infinity };

@@ -32,14 +32,34 @@ function refusal(code, message) {
   return new NexusError(code, message);
 }
 
+function refuseIfClosing() {
+  if (closing) throw refusal('ERR_NEXUS_CLOSED', 'Nexus is closing and takes no new task');
+}
+
+/**
+ * Makes `close` wait for work that comes as a series of calls.
+ * @template T
+ * @param {() => Promise<T>} work It has to end when its calls are aborted.
+ */
+async function holdOpen(work) {
+  refuseIfClosing();
+  pendingCalls++;
+  try {
+    return await work();
+  } finally {
+    if (--pendingCalls === 0) closing?.onIdle();
+  }
+}
+
 /**
  * Books a call, or throws the reason why there is no room for it.
  * @param {Pool<any>} pool
  * @param {number} bytes The size of its input.
+ * @param {boolean} [isFollowUp] Whether it carries on work that `holdOpen` covers.
  */
-function admit(pool, bytes) {
+function admit(pool, bytes, isFollowUp) {
   const { maxQueue, maxQueueBytes } = settings();
-  if (closing) throw refusal('ERR_NEXUS_CLOSED', 'Nexus is closing and takes no new task');
+  if (!isFollowUp) refuseIfClosing();
   if (bytes > maxQueueBytes) {
     const message = `The input has ${bytes} bytes, and maxQueueBytes is ${maxQueueBytes}`;
     throw refusal('ERR_NEXUS_TOO_LARGE', message);
@@ -99,4 +119,4 @@ async function close(options) {
   clearTimeout(timer);
 }
 
-module.exports = { admit, close, pools, refusal, release, totals };
+module.exports = { admit, close, holdOpen, pools, refusal, release, totals };

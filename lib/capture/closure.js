@@ -6,6 +6,8 @@
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { isBuiltin } = require('node:module');
 const { types } = require('node:util');
+const { comesFrom } = require('../call-site.js');
+const { snapshotOf } = require('../values/snapshot.js');
 const { classOf, isNative, isStandard } = require('../values/classes.js');
 const { Encoder, NO_LINKS, encode } = require('../values/encoder.js');
 const { Uncloneable } = require('../values/uncloneable.js');
@@ -21,10 +23,12 @@ const { COVERAGE, Subject, captureError } = require('./subject.js');
 /** @import { Variable } from './syntax.js' */
 
 const MAX_ENTRIES = 10_000;
+/** A file may reach its own helpers through these. Only what it names is taken. */
+const COMMONJS = ['exports', 'module'];
 
 const CAPTURE_ADVICE =
   'which cannot be copied to a worker. Pass the data that the task needs as an argument, make it ' +
-  'inside the task, or export it from a module, which each worker then loads for itself';
+  'inside the task, or make it a direct export of a module, which each worker then loads for itself';
 
 /** @type {WeakMap<object, number>} */
 const storageIds = new WeakMap();
@@ -71,15 +75,17 @@ class Closure {
       this.#part(() => this.#add(source, { kind: 'offloaded', ...source }));
       return;
     }
-    const { fn, scope } = source;
+    const { fn, scope, site } = source;
     this.#scope = scope;
     this.#part(() => {
       const subject = new Subject(fn, scope);
       if (!isNative(fn) && subject.isSelfContained && addedKeys(fn).flat().length === 0)
         return this.#code(subject, false);
       refreshOrigins();
-      if (!isNative(fn) && !originOf(fn) && subject.owner) subject.indexExports();
-      if (isNative(fn) || (!scope && originOf(fn)) || subject.owner === 'Node')
+      // Whether a file happens to export its own task's function must not change what that does.
+      const isLocal = !isNative(fn) && (scope || comesFrom(site, subject.file ?? ''));
+      if (!isLocal && !isNative(fn) && !originOf(fn)) subject.indexExports();
+      if (!isLocal && (isNative(fn) || originOf(fn) || subject.owner === 'Node'))
         return this.#entry(fn);
       this.#home = subject.file;
       return this.#code(subject, true);
@@ -172,7 +178,12 @@ class Closure {
     if (known !== undefined) return known;
     if (value instanceof AsyncLocalStorage) return this.#storage(value);
     const origin = originOf(value, this.#home);
-    if (origin) return this.#add(value, { kind: 'export', origin });
+    if (origin)
+      return this.#add(value, {
+        kind: 'export',
+        origin,
+        snapshot: origin.mayDiffer ? snapshotOf(value) : undefined,
+      });
     if (typeof value === 'symbol')
       return this.#add(value, { kind: 'symbol', description: value.description });
     if (Object(value) !== value) return this.#add(value, { kind: 'constant', value });
@@ -300,7 +311,8 @@ class Closure {
     if (value === COVERAGE) {
       if (!this.#indexes.has(value)) this.#add(value, { kind: 'coverage' });
     } else if (
-      isModuleWrapper(value) &&
+      (isModuleWrapper(value) ||
+        (members && COMMONJS.includes(name) && typeof value === 'object')) &&
       !this.#indexes.has(value) &&
       !originOf(value, this.#home)
     ) {

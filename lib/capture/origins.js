@@ -235,7 +235,11 @@ function originOf(value, excluded) {
     ?.get(value)
     ?.filter(({ file }) => !file || (file !== excluded && !entryFiles().includes(file)))
     .filter((candidate) => stillHolds(candidate, value));
-  return usable?.sort((a, b) => a.rank - b.rank)[0]?.origin;
+  const best = usable?.sort((a, b) => a.rank - b.rank)[0];
+  if (!best || best.rank <= Rank.BUILT_IN || typeof value !== 'object') return best?.origin;
+  const { path, specifier } = best.origin;
+  const isWholeModule = path.length === 0 || (path.length === 1 && path[0] === 'default');
+  return { ...best.origin, mayDiffer: !isWholeModule || specifier.endsWith('.json') };
 }
 
 module.exports = { indexExports, indexImports, isUserGlobal, originOf, refreshOrigins };

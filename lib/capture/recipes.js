@@ -10,6 +10,7 @@
  * @property {string} specifier
  * @property {string} [from] The file that imports it.
  * @property {PropertyKey[]} path
+ * @property {boolean} [mayDiffer] It is data that the app may have put there or changed since.
  */
 
 /**
@@ -29,12 +30,13 @@
  */
 
 /**
+ * - `export` with a `snapshot` is the worker's own only if that started out the same, else a copy.
  * - `bound` is followed in the contents by the target, `this` and the arguments.
  * - `promisified` and `task` are followed by the function that they wrap.
  * - `members` is a plain copy of some of a module wrapper's properties, which follow.
  * - `coverage` replaces the counters that Istanbul adds to code.
  * @typedef {Code
- *   | { kind: 'export', origin: Origin }
+ *   | { kind: 'export', origin: Origin, snapshot?: Uint8Array | undefined }
  *   | { kind: 'offloaded', file: string, name: string }
  *   | { kind: 'offload', file: string }
  *   | { kind: 'require', file: string }
@@ -50,7 +52,7 @@ const META = '$nexusMeta';
 
 /**
  * What `Nexus.task` and `Nexus.offload` made, and what from.
- * @typedef {{ fn: Function, scope: Record<string, unknown> | undefined }} InlineSource
+ * @typedef {{ fn: Function, scope?: Record<string, unknown> | undefined, site?: import('../call-site.js').Trace }} InlineSource
  * @typedef {InlineSource | { file: string, name: string }} Source
  * @type {WeakMap<object, Source | { file: string }>}
  */

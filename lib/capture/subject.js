@@ -118,7 +118,14 @@ class Subject {
       }
       if (COVERAGE.test(name)) return [{ variable, value: COVERAGE }];
       const holder = this.#holderOf(variable);
-      return holder ? [{ variable, value: holder[name] }] : [];
+      try {
+        return holder ? [{ variable, value: holder[name] }] : [];
+      } catch (cause) {
+        throw captureError(
+          `The task uses "${name}" before that is initialised. Call it later`,
+          cause,
+        );
+      }
     });
   }
 
@@ -128,7 +135,7 @@ class Subject {
    */
   #holderOf({ name, members }) {
     const scopes = this.#scope ? [this.#scope] : this.internals.scopes;
-    const scope = scopes.find((each) => Object.hasOwn(each, name));
+    const scope = scopes.find((each) => Object.getOwnPropertyNames(each).includes(name));
     if (scope) return scope;
     if (isUserGlobal(name)) return globalThis;
     const missing = (name === 'globalThis' || name === 'global') && members?.find(isUserGlobal);

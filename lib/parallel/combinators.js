@@ -2,6 +2,7 @@
 
 // `Promise.all` and its kin, with functions run on the workers.
 
+const { types } = require('node:util');
 const { checkOptions } = require('../checks.js');
 const { invalidArgument } = require('../errors.js');
 const { requestFor } = require('../workers/index.js');
@@ -14,6 +15,9 @@ const { inGroup } = require('./group.js');
  * @returns {{ values: unknown[], keys?: string[] }}
  */
 function readItems(items) {
+  // Its items would be pairs, and the functions in them would never run.
+  if (types.isMap(items))
+    throw invalidArgument('items', "a Map's values() or a plain object", items);
   if (typeof items?.[Symbol.iterator] === 'function') return { values: [...items] };
   // Anything else, such as a promise of an array, would pass for an object with no items.
   if (

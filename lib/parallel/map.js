@@ -1,6 +1,7 @@
 'use strict';
 
 const { timeoutError } = require('../calls/control.js');
+const { holdOpen } = require('../calls/ledger.js');
 const { checkFunction, checkOptions } = require('../checks.js');
 const { settings } = require('../config.js');
 const { NexusError, invalidArgument } = require('../errors.js');
@@ -88,55 +89,54 @@ async function map(iterable, fn, given) {
   const lanes = Math.min(threadCount() * CHUNKS_PER_THREAD, threadCount() + settings().maxQueue);
   const chunker = new Chunker(items.length, lanes);
 
-  return inGroup(
-    options,
-    (launch, timeout) =>
-      new Promise((resolve, reject) => {
-        let done = 0;
-        let running = 0;
-        let hasFailed = false;
-        /** The timeout is for the whole, from when the first item started. */
-        let deadline = Infinity;
+  /** @type {Parameters<typeof inGroup<any[]>>[1]} */
+  const runAll = (launch, timeout) =>
+    new Promise((resolve, reject) => {
+      let done = 0;
+      let running = 0;
+      let hasFailed = false;
+      /** The timeout is for the whole, from when the first item started. */
+      let deadline = Infinity;
 
-        /** @param {[start: number, end: number]} range */
-        async function runRange(range) {
-          const [start, end] = range;
-          const left = Math.min(timeout, deadline - now());
-          if (left <= 0) throw timeoutError(timeout);
-          const [chunk, milliseconds] = await launch(
-            request,
-            [items.slice(start, end), start],
-            left,
-          ).catch((error) => {
-            throw error?.code === 'ERR_NEXUS_TIMEOUT' && now() >= deadline - 1
-              ? timeoutError(timeout)
-              : renumber(error, start);
-          });
-          if (hasFailed) return;
-          deadline = Math.min(deadline, now() - milliseconds + timeout);
-          for (let index = 0; index < chunk.length; index++) results[start + index] = chunk[index];
-          chunker.learn(range, chunk.length, milliseconds);
-          done += chunk.length;
-          running--;
-          onProgress?.(done, items.length);
-          advance();
-        }
-
-        function advance() {
-          if (done === items.length) return resolve(results);
-          while (running < lanes) {
-            const range = chunker.take();
-            if (!range) return;
-            running++;
-            runRange(range).catch((error) => {
-              hasFailed = true;
-              reject(error);
-            });
-          }
-        }
+      /** @param {[start: number, end: number]} range */
+      async function runRange(range) {
+        const [start, end] = range;
+        const left = Math.min(timeout, deadline - now());
+        if (left <= 0) throw timeoutError(timeout);
+        const [chunk, milliseconds] = await launch(
+          request,
+          [items.slice(start, end), start],
+          left,
+        ).catch((error) => {
+          throw error?.code === 'ERR_NEXUS_TIMEOUT' && now() >= deadline - 1
+            ? timeoutError(timeout)
+            : renumber(error, start);
+        });
+        if (hasFailed) return;
+        deadline = Math.min(deadline, now() - milliseconds + timeout);
+        for (let index = 0; index < chunk.length; index++) results[start + index] = chunk[index];
+        chunker.learn(range, chunk.length, milliseconds);
+        done += chunk.length;
+        running--;
+        Promise.resolve(onProgress?.(done, items.length)).catch(reject);
         advance();
-      }),
-  );
+      }
+
+      function advance() {
+        if (done === items.length) return resolve(results);
+        while (running < lanes) {
+          const range = chunker.take();
+          if (!range) return;
+          running++;
+          runRange(range).catch((error) => {
+            hasFailed = true;
+            reject(error);
+          });
+        }
+      }
+      advance();
+    });
+  return holdOpen(() => inGroup(options, runAll));
 }
 
 module.exports = { map };

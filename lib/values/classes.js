@@ -8,6 +8,9 @@ const { types } = require('node:util');
 
 const { toString: sourceOf } = Function.prototype;
 
+/** Private fields, what transpilers make of them, and their forerunner, a WeakMap keyed by `this`. */
+const PRIVATE_STATE = /\.#[\p{ID_Start}_$]|_(class)?private\w*\)?\(this\b|\.(get|set)\(this[,)]/iu;
+
 /** Node's objects that `postMessage` carries whole. */
 const HOST_CLONED = new Set([
   'Blob',
@@ -85,7 +88,7 @@ const verdicts = new WeakMap();
 function examine(type) {
   if (isNative(type))
     return !['Object', 'Array', 'Map', 'Set', 'Date', 'RegExp'].includes(type.name);
-  return type === EventEmitter || /\.#[\p{ID_Start}_$]/u.test(sourceOf.call(type));
+  return type === EventEmitter || PRIVATE_STATE.test(sourceOf.call(type));
 }
 
 /**

@@ -99,11 +99,11 @@ class Encoder {
    * @param {any} object
    * @param {readonly PropertyKey[]} keys
    */
-  properties(object, keys) {
+  properties(object, keys, isExact = this.#linker.exact) {
     this.#out.count(keys.length);
     for (const key of keys) {
       this.#member(key, key);
-      const descriptor = this.#linker.exact && Object.getOwnPropertyDescriptor(object, key);
+      const descriptor = isExact && Object.getOwnPropertyDescriptor(object, key);
       if (descriptor && !(descriptor.enumerable && 'value' in descriptor)) {
         this.#out.byte(Tag.DESCRIPTOR);
         this.#out.byte(Number(descriptor.enumerable));
@@ -202,9 +202,8 @@ class Encoder {
   }
 
   /** @param {object} value */
-  #keys(value) {
-    if (this.#linker.exact)
-      return Reflect.ownKeys(value).filter((key) => !isBuiltInKey(value, key));
+  #keys(value, isExact = this.#linker.exact) {
+    if (isExact) return Reflect.ownKeys(value).filter((key) => !isBuiltInKey(value, key));
     /** @type {PropertyKey[]} */
     const keys = Object.keys(value);
     for (const symbol of Object.getOwnPropertySymbols(value)) {
@@ -293,12 +292,12 @@ class Encoder {
     const isOpaque = (each) =>
       classes.hidesState(each) || (!classes.isStandard(each) && this.#linker.isOpaque?.(each));
     if (type ? chain.some(isOpaque) : !isEmptyRoot(prototype)) {
-      const name = type?.name || value[Symbol.toStringTag];
+      const name = chain.find((each) => each.name !== 'Object')?.name || value[Symbol.toStringTag];
       throw new Uncloneable(
         name ? `an instance of ${name}` : 'an object that inherits from another',
       );
     }
-    const link = type && !classes.isStandard(type) ? this.#linker.link(type) : undefined;
+    const link = type && !classes.isStandard(type) ? this.#classLink(type) : undefined;
     if (link) {
       this.#out.byte(Tag.INSTANCE);
       this.#writeLink(link);
@@ -323,7 +322,19 @@ class Encoder {
     } else {
       this.#out.byte(type ? Tag.OBJECT : Tag.BARE_OBJECT);
     }
-    this.properties(value, this.#keys(value));
+    // A class may keep its state in hidden properties.
+    const isExact = Boolean(link) || this.#linker.exact;
+    this.properties(value, this.#keys(value, isExact), isExact);
+  }
+
+  /** @param {Function} type */
+  #classLink(type) {
+    try {
+      return this.#linker.link(type);
+    } catch (thrown) {
+      if (!(thrown instanceof Uncloneable)) throw thrown;
+      throw new Uncloneable(`an instance of ${type.name || 'a class'}, ${thrown.what}`);
+    }
   }
 
   /** @param {[unknown, unknown][]} entries */

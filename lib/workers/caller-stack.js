@@ -2,13 +2,12 @@
 
 // Joins a task's stack trace to its caller's.
 
-const path = require('node:path');
+const { isOurFrame, traceHere, userFrames } = require('../call-site.js');
 const { isError } = require('../values/classes.js');
 
 /** Taking a trace costs more than all the rest of a call, so in a flood most calls go without. */
 const TRACES_PER_MILLISECOND = 2;
 const BURST = 500;
-const OUR_FOLDER = path.join(__dirname, '..', path.sep);
 
 let allowance = BURST;
 let lastCall = 0;
@@ -22,16 +21,7 @@ function captureCaller(time) {
   lastCall = time;
   if (allowance < 1) return undefined;
   allowance--;
-  const holder = {};
-  Error.captureStackTrace(holder, captureCaller);
-  return holder;
-}
-
-/** @param {string} line */
-function isOurs(line) {
-  return (
-    /^\s+at /.test(line) && (line.includes(OUR_FOLDER) || /node:(internal\/)?async_/.test(line))
-  );
+  return traceHere();
 }
 
 /**
@@ -40,15 +30,9 @@ function isOurs(line) {
  */
 function joinStacks(thrown, caller) {
   if (Object(thrown) !== thrown || !isError(thrown) || typeof thrown.stack !== 'string') return;
-  const callers = String(caller?.stack ?? '')
-    .split('\n')
-    .slice(1);
-  const lines = [
-    ...thrown.stack.split('\n'),
-    '    at <call to a nexus-parallel worker>',
-    ...callers,
-  ];
-  Reflect.set(thrown, 'stack', lines.filter((line) => !isOurs(line)).join('\n'));
+  const own = thrown.stack.split('\n').filter((line) => !isOurFrame(line));
+  const lines = [...own, '    at <call to a nexus-parallel worker>', ...userFrames(caller)];
+  Reflect.set(thrown, 'stack', lines.join('\n'));
 }
 
 module.exports = { captureCaller, joinStacks };

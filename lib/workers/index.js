@@ -4,6 +4,7 @@
 
 const path = require('node:path');
 const { fileURLToPath } = require('node:url');
+const { traceHere } = require('../call-site.js');
 const { parentScope } = require('../calls/control.js');
 const { sources } = require('../capture/recipes.js');
 const { checkFunction, checkOptions } = require('../checks.js');
@@ -21,11 +22,22 @@ const requests = new WeakMap();
 
 /**
  * @param {Request} request
+ * @param {unknown[]} args
+ */
+function begin(request, args) {
+  const result = start(request, args);
+  // As inline, a generator's failure waits for its reader, who may come later or never.
+  if (request.work.isGenerator) result.catch(() => {});
+  return result;
+}
+
+/**
+ * @param {Request} request
  * @returns {any}
  */
 function callable(request) {
   /** @param {unknown[]} args */
-  const task = (...args) => start(request, args);
+  const task = (...args) => begin(request, args);
   /** @param {Public.TaskCallOptions} given */
   task.with = (given) => {
     const { transfer, ...options } = checkOptions(given, ['signal', 'timeout', 'transfer']);
@@ -53,7 +65,7 @@ function taskOf(source) {
 function requestFor(fn) {
   return (
     requests.get(checkFunction('fn', fn)) ?? {
-      work: new Work({ fn, scope: undefined }),
+      work: new Work({ fn, site: traceHere() }),
       options: {},
     }
   );
@@ -64,13 +76,15 @@ function task(fn, options) {
   const { scope } = checkOptions(options, ['scope']);
   if (scope !== undefined && Object(scope) !== scope)
     throw invalidArgument('scope', 'an object', scope);
-  return requests.has(checkFunction('fn', fn)) ? /** @type {any} */ (fn) : taskOf({ fn, scope });
+  return requests.has(checkFunction('fn', fn))
+    ? /** @type {any} */ (fn)
+    : taskOf({ fn, scope, site: traceHere() });
 }
 
 /** @type {typeof Public.run} */
 function run(fn, ...args) {
   try {
-    return start(requestFor(fn), args);
+    return begin(requestFor(fn), args);
   } catch (error) {
     return asResult(Promise.reject(error));
   }

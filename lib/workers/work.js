@@ -2,6 +2,7 @@
 
 // Something that can be called on a worker. The parser, the inspector and the pool load on first use.
 
+const { types } = require('node:util');
 const { workerData } = require('node:worker_threads');
 const { readControl } = require('../calls/control.js');
 const { asResult } = require('./result.js');
@@ -34,6 +35,7 @@ class Work {
   /** @param {Source} source */
   constructor(source) {
     this.source = source;
+    this.isGenerator = 'fn' in source && types.isGeneratorFunction(source.fn);
   }
 
   /** Captures on the first call that succeeds in doing so. */
@@ -56,7 +58,11 @@ function start(request, args, group) {
     const { signal, timeout } = request.options;
     const signals = signal ? [...group.signals, ...readControl({ signal }).signals] : group.signals;
     const own = readControl({ signal: null, timeout });
-    return submit(request, args, { signals, timeout: Math.min(own.timeout, group.timeout) });
+    return submit(request, args, {
+      signals,
+      timeout: Math.min(own.timeout, group.timeout),
+      isFollowUp: request.isChunk,
+    });
   } catch (error) {
     return asResult(Promise.reject(error));
   }

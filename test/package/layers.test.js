@@ -9,7 +9,7 @@ const { test } = require('node:test');
 const { ROOT } = require('../support/child.js');
 
 const JAVASCRIPT = [
-  ['errors', 'timers'],
+  ['errors', 'timers', 'call-site'],
   ['checks'],
   ['config', 'emitter'],
   ['calls', 'values'],

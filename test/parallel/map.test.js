@@ -80,3 +80,22 @@ test('errors speak of items and results', async () => {
   );
   await assert.rejects(Nexus.map([1]), /fn must be a function/);
 });
+
+test('close waits for a map under way, up to its timeout', async () => {
+  const short = Nexus.map(range(20), (n) => sleep(5, n));
+  await Nexus.close();
+  assert.deepEqual(await short, range(20));
+  const long = assert.rejects(
+    Nexus.map(range(100_000), () => sleep(5)),
+    { code: 'ERR_NEXUS_CLOSED' },
+  );
+  await Nexus.close({ timeout: 300 });
+  await long;
+});
+
+test('a failure in onProgress rejects the map', async () => {
+  await assert.rejects(
+    Nexus.map(range(100), (n) => n, { onProgress: () => Promise.reject(new Error('mine')) }),
+    /mine/,
+  );
+});

@@ -144,8 +144,7 @@ test('built-ins, packages and the modules of the user are loaded again', async (
     (await import('../fixtures/modules/shapes.mjs')).area(3),
     __filename,
   ]);
-  const { loadedOn } = reports;
-  assert.notEqual(await Nexus.run(() => loadedOn.threadId), threadId);
+  assert.notEqual(await Nexus.run(() => reports.loadedOn.threadId), threadId);
   assert.equal(await Nexus.run(reports.double, 4), 8);
   assert.equal(await Nexus.run(Math.hypot, 3, 4), 5);
 });

@@ -6,7 +6,7 @@ import { Marked, marked } from 'marked';
 import Nexus, { current, run } from 'nexus-parallel';
 import qrcode from 'qrcode';
 import * as shapes from '../fixtures/modules/shapes.mjs';
-import perimeter, { loadedOn, requests, whereLoaded } from '../fixtures/modules/shapes.mjs';
+import perimeter, { requests, whereLoaded } from '../fixtures/modules/shapes.mjs';
 
 const { sep } = await import('node:path');
 const { area } = shapes;
@@ -25,7 +25,7 @@ test('every form of import is loaded again', async () => {
     [current.signal.aborted, Nexus.version],
   ];
   assert.deepEqual(await run(fn), await fn());
-  const [fromData, fromFunction] = await run(() => [loadedOn.threadId, whereLoaded()]);
+  const [fromData, fromFunction] = await run(() => [shapes.loadedOn.threadId, whereLoaded()]);
   assert(fromData > 0 && fromData === fromFunction);
 });
 

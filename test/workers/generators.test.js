@@ -121,3 +121,11 @@ test('an unfinished generator lets the process end, and is stopped once unreacha
   };
   assert.equal(await output(process.execPath, ['--expose-gc', ...program(main)]), '1');
 });
+
+test('a generator that is aborted before it starts keeps the reason for its reader', async () => {
+  const late = Nexus.task(function* () {
+    yield 1;
+  }).with({ signal: AbortSignal.abort(new Error('gone')) })();
+  await sleep(10);
+  await assert.rejects(collect(late), /gone/);
+});

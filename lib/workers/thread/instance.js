@@ -9,21 +9,25 @@ const { pathToFileURL } = require('node:url');
 const { promisify } = require('node:util');
 const { META } = require('../../capture/recipes.js');
 const { Decoder, decode } = require('../../values/decoder.js');
+const { snapshotOf } = require('../../values/snapshot.js');
 const { offload, taskOf } = require('../index.js');
 const { Guard } = require('./guard.js');
 const { evaluate, loadExport, loadOrigin } = require('./modules.js');
 
-/** @import { Code, Recipe } from '../../capture/recipes.js' */
+/** @import { Code, Origin, Recipe } from '../../capture/recipes.js' */
 /** @import { Link } from '../../values/tags.js' */
 /** @import { Portable } from '../shared/protocol.js' */
 
 /**
  * An entry, and what completes it once the whole table is there.
- * @typedef {{ value: any, fill?: (contents: Decoder) => void }} Made
+ * @typedef {{ value: any, isCopy?: boolean, fill?: (contents: Decoder) => void }} Made
  */
 
 /** @type {Map<number, AsyncLocalStorage<unknown>>} */
 const storages = new Map();
+
+/** @type {WeakMap<object, Uint8Array | undefined>} Modules' data, before tasks could change it. */
+const firstSeen = new WeakMap();
 
 /** Takes Istanbul's `counters().s[0]++` and `counters().b[0][1]++`, and keeps nothing of use. */
 function coverageCounters() {
@@ -82,9 +86,9 @@ class Instance {
       const [recipes, root] = decode(parcels[this.loaded], []);
       const fills = [];
       for (const recipe of recipes) {
-        const { value, fill } = await this.#make(recipe);
+        const { value, isCopy, fill } = await this.#make(recipe);
         this.#links.set(value, [this.table.push(value) - 1]);
-        if (!['code', 'members'].includes(recipe.kind)) this.#foreign.add(value);
+        if (!isCopy && !['code', 'members'].includes(recipe.kind)) this.#foreign.add(value);
         if (fill) fills.push(fill);
       }
       // A failed call may have changed the last copy of the extras, so each load gets its own.
@@ -128,7 +132,9 @@ class Instance {
       case 'code':
         return this.#compile(recipe);
       case 'export':
-        return loadOrigin(recipe.origin);
+        return recipe.snapshot
+          ? this.#data(recipe.origin, recipe.snapshot)
+          : loadOrigin(recipe.origin);
       case 'offloaded':
         return { value: await loadExport(recipe.file, recipe.name) };
       case 'offload':
@@ -154,13 +160,32 @@ class Instance {
         });
       case 'task': {
         const { value: fn, fill } = forwarding((contents) => contents.read());
-        return { value: taskOf({ fn, scope: undefined }), fill };
+        return { value: taskOf({ fn }), fill };
       }
       case 'members': {
         const value = {};
         return { value, fill: (contents) => contents.properties(value) };
       }
     }
+  }
+
+  /**
+   * Data that was found among a module's exports. If a fresh load gives the same, it is the module's
+   * and has to stay one with it. If not, the app put it there or changed it, and it is the app's.
+   * @param {Origin} origin
+   * @param {Uint8Array} snapshot
+   * @returns {Promise<Made>}
+   */
+  async #data(origin, snapshot) {
+    const { value: own } = await loadOrigin(origin).catch(() => ({ value: undefined }));
+    if (typeof own === 'object' && own !== null) {
+      if (!firstSeen.has(own)) firstSeen.set(own, snapshotOf(own));
+      const first = firstSeen.get(own);
+      if (first && Buffer.compare(first, snapshot) === 0) return { value: own };
+    }
+    const value = decode({ bytes: snapshot, start: 0, end: snapshot.length, extras: [] }, []);
+    this.#unwatched.push([String(origin.path.at(-1) ?? path.basename(origin.specifier)), value]);
+    return { value, isCopy: true };
   }
 
   /**

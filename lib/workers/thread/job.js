@@ -70,6 +70,12 @@ class Job extends Scope {
     return this.#news();
   }
 
+  /** Starts the clock of its timeout, once. */
+  announceStart() {
+    if (this.entry.flags & Flag.TIMED) send(Report.STARTED, this.entry.id);
+    this.entry.flags &= ~Flag.TIMED;
+  }
+
   /**
    * Runs the task as far as it goes without waiting.
    * @param {Instance} instance
@@ -78,7 +84,7 @@ class Job extends Scope {
   run(instance, parcel) {
     const { id, flags } = this.entry;
     this.#instance = instance;
-    if (flags & Flag.TIMED) send(Report.STARTED, id);
+    this.announceStart();
     this.#startedAt = now();
     cells[Cell.CURRENT] = tagOf(id);
     try {

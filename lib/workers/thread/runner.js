@@ -2,10 +2,10 @@
 
 // Takes calls from the queue and runs them.
 
-const { now, setImmediate } = require('../../timers.js');
+const { clearTimeout, now, setImmediate, setTimeout } = require('../../timers.js');
 const { decode } = require('../../values/decoder.js');
 const { rootContext } = require('../root-context.js');
-const { CLAIMING, Cell, Flag, POLLING, State } = require('../shared/protocol.js');
+const { CLAIMING, Cell, Flag, POLLING, State, portable } = require('../shared/protocol.js');
 const { Queue, unpack } = require('../shared/queue.js');
 const { Instance } = require('./instance.js');
 const { Job } = require('./job.js');
@@ -19,6 +19,8 @@ const { isOverShare } = require('./share.js');
 const SLICE = 2;
 /** Milliseconds to poll an empty queue. Sleeping and being woken take about as long. */
 const SPIN = 0.05;
+/** Milliseconds after which loading counts as running, for its timeout and for other tasks' sake. */
+const PATIENCE = 1000;
 /** The most waiting tasks that overlap on a worker. Generators do not count: their readers may be tasks. */
 const MAX_OVERLAP = 256;
 
@@ -117,15 +119,32 @@ function start(entry) {
   if (instance && instance.loaded >= entry.needs && !(entry.flags & Flag.INDIRECT)) {
     job.run(instance, unpack(entry)[0]);
   } else {
-    isPreparing = true;
-    prepare(job).then(() => {
-      isPreparing = false;
-      schedule();
-    });
+    holdFor(job, prepare(job));
   }
   starting = undefined;
   if (!job.isFinished) jobs.set(entry.id, job);
   return job.isFinished;
+}
+
+/**
+ * Claims nothing while a job is being prepared, unless its module keeps waiting for something.
+ * @param {Job} job
+ * @param {Promise<void>} preparation
+ */
+function holdFor(job, preparation) {
+  let isHeld = true;
+  const release = () => {
+    if (isHeld) isPreparing = false;
+    isHeld = false;
+    clearTimeout(timer);
+    schedule();
+  };
+  const timer = setTimeout(() => {
+    job.announceStart();
+    release();
+  }, PATIENCE);
+  isPreparing = true;
+  preparation.then(release);
 }
 
 /** @param {Job} job */
@@ -136,7 +155,9 @@ async function prepare(job) {
   const kept = definitions.get(task);
   try {
     const parcels =
-      flags & Flag.INDIRECT && !job.isAborted ? await job.fetchParcels() : unpack(job.entry);
+      flags & Flag.INDIRECT && !job.isAborted
+        ? await job.fetchParcels()
+        : unpack(job.entry).map(portable);
     const parcel = parcels?.pop();
     if (!parcels || !parcel || job.isAborted) return job.finish(false, undefined);
     const instance = kept?.instance ?? new Instance();
