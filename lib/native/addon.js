@@ -4,8 +4,9 @@ const { existsSync } = require('node:fs');
 const { NexusError } = require('../errors.js');
 const { binaryPath } = require('./binary.js');
 
-/** @typedef {[code: import('../../index.js').ErrorCode, message: string]} Failure */
-/** @typedef {undefined | boolean | number | string | Uint8Array | Arguments} Argument */
+/** @import { Failure, Outcome } from './failure.js' */
+/** @typedef {{ readonly handle: unique symbol }} Handle A Rust object, opaque to JavaScript. */
+/** @typedef {undefined | boolean | number | string | Uint8Array | Handle | Arguments} Argument */
 /** @typedef {ReadonlyArray<Argument>} Arguments */
 
 /**
@@ -15,6 +16,8 @@ const { binaryPath } = require('./binary.js');
  * @property {() => void} stop
  * @property {(id: number, task: number, args: Arguments, announce: boolean) => Failure | null} submit
  * @property {(id: number) => void} cancel
+ * @property {(id: number, layout: Arguments, niceness: number) => Failure | null} runPipeline
+ * @property {(id: number, abort: boolean) => void} stopPipeline
  * @property {() => [running: number, queued: number, longestWait: number]} load
  * @property {(rows: Float64Array) => any[]} drain
  * @property {(alive: boolean) => void} keepAlive
@@ -25,7 +28,10 @@ const { binaryPath } = require('./binary.js');
  * @property {() => string[]} taskNames
  * @property {() => number} availableCores
  * @property {(niceness: number) => void} lowerPriority
- * @property {(task: number, args: Arguments) => [true, any] | [false, Failure]} runHere
+ * @property {(task: number, args: Arguments) => Outcome} runHere
+ * @property {(descriptor: number, name: string) => Handle} fileSource
+ * @property {(descriptor: number, name: string) => Handle} fileSink
+ * @property {(descriptor: number, name: string, offset: number, origin: number) => Outcome} seekFile
  * @property {new (wake: () => void) => Dispatcher} Dispatcher
  */
 

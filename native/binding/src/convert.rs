@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use napi::bindgen_prelude::{
-    Array, BufferSlice, FromNapiValue, JsValue, ToNapiValue, Uint8ArraySlice, Unknown,
+    Array, BufferSlice, External, ExternalRef, FromNapiValue, JsValue, ToNapiValue,
+    Uint8ArraySlice, Unknown,
 };
 use napi::{Env, ValueType};
-use nexus_core::error::{Error, Result};
-use nexus_core::value::{Args, Value};
+use nexus_core::error::{Detail, Error, Result};
+use nexus_core::value::{Args, Handle, Value};
 
 /// Results up to this size are copied into V8. Handing over the allocation instead costs a
 /// finalizer, and the memory comes back only after a turn of the event loop.
@@ -34,6 +35,7 @@ fn from_js(value: Unknown) -> Result<Value> {
         ValueType::Boolean => Value::Bool(cast(value)?),
         ValueType::Number => Value::Number(cast(value)?),
         ValueType::String => Value::Text(cast(value)?),
+        ValueType::External => Value::Handle(Handle::clone(&cast::<ExternalRef<Handle>>(value)?)),
         _ if value.is_array().map_err(Error::internal)? => Value::List(list(&cast(value)?)?),
         _ => {
             let view: Uint8ArraySlice = cast(value)?;
@@ -62,6 +64,7 @@ fn to_js(env: &Env, value: Value) -> napi::Result<Unknown<'_>> {
             bytes.shrink_to_fit();
             BufferSlice::from_data(env, bytes)?.into_unknown(env)
         }
+        Value::Handle(handle) => External::new(handle).into_unknown(env),
         Value::List(items) => {
             let items = items.into_iter().map(|item| to_js(env, item));
             items.collect::<napi::Result<Vec<_>>>()?.into_unknown(env)
@@ -69,9 +72,17 @@ fn to_js(env: &Env, value: Value) -> napi::Result<Unknown<'_>> {
     }
 }
 
-/// An error as `[code, message]`.
-pub fn error(error: Error) -> (&'static str, String) {
-    (error.kind.code(), error.message)
+/// An error as `[code, message, offset, [errno, call, subject]]`. The last two may be null.
+pub type Failure = (&'static str, String, Option<f64>, Option<(i32, &'static str, String)>);
+
+/// Lays an error out for `lib/native/failure.js`.
+pub fn error(error: Error) -> Failure {
+    let (offset, system) = match error.detail {
+        None => (None, None),
+        Some(Detail::Offset(offset)) => (Some(offset as f64), None),
+        Some(Detail::System { errno, call, subject }) => (None, Some((errno, call, subject))),
+    };
+    (error.kind.code(), error.message, offset, system)
 }
 
 /// Whether a task succeeded, and its value or its [`error`].

@@ -3,6 +3,7 @@
 
 mod completion;
 mod convert;
+pub mod file;
 
 use std::sync::Arc;
 
@@ -11,10 +12,12 @@ use napi::{Env, Result};
 use napi_derive::napi;
 use nexus_core::cancel::Cancel;
 use nexus_core::error::{Error, catch_panic};
+use nexus_core::pipeline::{Pipeline, Runs};
 use nexus_core::pool::{self, Job, Pool, Queue, Settings};
 use nexus_core::task::{TASKS, Task};
 
 use crate::completion::Channel;
+use crate::convert::Failure;
 
 /// The task names. A task is addressed by its index here.
 #[napi(catch_unwind)]
@@ -34,7 +37,7 @@ pub fn lower_priority(niceness: u8) {
     pool::lower_current_thread(niceness);
 }
 
-/// Runs a task on the calling thread. Gives `[true, value]` or `[false, [code, message]]`.
+/// Runs a task on the calling thread. Gives `[true, value]` or `[false, failure]`.
 #[napi(catch_unwind)]
 pub fn run_here<'env>(env: &'env Env, task: u32, args: Array) -> Result<(bool, Unknown<'env>)> {
     let result = catch_panic(|| find_task(task)?(convert::args(&args)?, &Cancel::default()));
@@ -50,6 +53,7 @@ fn find_task(index: u32) -> nexus_core::error::Result<Task> {
 pub struct Dispatcher {
     channel: Arc<Channel>,
     queue: Arc<Queue>,
+    runs: Arc<Runs>,
     pool: Option<Pool>,
 }
 
@@ -62,12 +66,15 @@ impl Dispatcher {
         let sender = Arc::clone(&channel);
         let queue = Queue::new(move |event| sender.send(event));
         env.add_env_cleanup_hook(Arc::clone(&queue), |queue| queue.cancel_all())?;
-        Ok(Self { channel, queue, pool: None })
+        let sender = Arc::clone(&channel);
+        let runs = Runs::new(move |event| sender.send(event));
+        env.add_env_cleanup_hook(Arc::clone(&runs), |runs| runs.abort_all())?;
+        Ok(Self { channel, queue, runs, pool: None })
     }
 
     /// Starts the threads, or joins those that run with these settings. Gives any error.
     #[napi(catch_unwind)]
-    pub fn start(&mut self, threads: u32, niceness: u8) -> Option<(&'static str, String)> {
+    pub fn start(&mut self, threads: u32, niceness: u8) -> Option<Failure> {
         let pool = Pool::shared(Settings { threads: threads as usize, niceness });
         pool.map(|pool| self.pool = Some(pool)).err().map(convert::error)
     }
@@ -80,17 +87,10 @@ impl Dispatcher {
 
     /// Copies the arguments and queues a job. Gives any error.
     #[napi(catch_unwind)]
-    pub fn submit(
-        &self,
-        id: i64,
-        task: u32,
-        args: Array,
-        announce_start: bool,
-    ) -> Option<(&'static str, String)> {
+    pub fn submit(&self, id: i64, task: u32, args: Array, announce_start: bool) -> Option<Failure> {
         let submit = || {
-            let pool = self.pool.as_ref().ok_or_else(|| Error::internal("the pool is stopped"))?;
             let (run, args) = (find_task(task)?, convert::args(&args)?);
-            self.queue.submit(pool, Job { id: id as u64, run, args, announce_start });
+            self.queue.submit(self.pool()?, Job { id: id as u64, run, args, announce_start });
             Ok(())
         };
         submit().err().map(convert::error)
@@ -100,6 +100,22 @@ impl Dispatcher {
     #[napi(catch_unwind)]
     pub fn cancel(&self, id: i64) {
         self.queue.cancel(id as u64);
+    }
+
+    /// Starts a pipeline, laid out as [`Pipeline::read`] says. Gives any error.
+    #[napi(catch_unwind)]
+    pub fn run_pipeline(&self, id: i64, layout: Array, niceness: u8) -> Option<Failure> {
+        let start = || {
+            let pipeline = Pipeline::read(convert::args(&layout)?)?;
+            self.runs.start(id as u64, pipeline, self.pool()?.clone(), niceness)
+        };
+        start().err().map(convert::error)
+    }
+
+    /// Makes a pipeline read no more. Unless it is aborted, it still writes what it has read.
+    #[napi(catch_unwind)]
+    pub fn stop_pipeline(&self, id: i64, abort: bool) {
+        self.runs.stop(id as u64, abort);
     }
 
     /// Gives `[running, queued, longest wait in milliseconds]`.
@@ -121,5 +137,11 @@ impl Dispatcher {
     #[napi(catch_unwind)]
     pub fn keep_alive(&self, env: &Env, alive: bool) -> Result<()> {
         self.channel.keep_alive(env, alive)
+    }
+}
+
+impl Dispatcher {
+    fn pool(&self) -> nexus_core::error::Result<&Pool> {
+        self.pool.as_ref().ok_or_else(|| Error::internal("the pool is stopped"))
     }
 }

@@ -39,6 +39,24 @@ pub struct Error {
     pub kind: Kind,
     /// What was expected and what came.
     pub message: String,
+    /// What a program may want to know besides.
+    pub detail: Option<Detail>,
+}
+
+/// The part of an [`Error`] that becomes properties of the JavaScript error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Where in the input the trouble starts, in bytes.
+    Offset(u64),
+    /// A system call failed. JavaScript gives such an error Node's code in place of the kind's.
+    System {
+        /// The system's own number for the error.
+        errno: i32,
+        /// The call, such as `write`.
+        call: &'static str,
+        /// What it was made on, such as a file's path.
+        subject: String,
+    },
 }
 
 /// A result with our [`Error`].
@@ -47,7 +65,20 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl Error {
     /// Makes an error.
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), detail: None }
+    }
+
+    /// Reports input that goes wrong at a byte.
+    pub fn malformed(offset: u64, problem: impl fmt::Display) -> Self {
+        let error = Self::new(Kind::InvalidArgument, format!("At byte {offset}, {problem}"));
+        Self { detail: Some(Detail::Offset(offset)), ..error }
+    }
+
+    /// Reports a failed system call.
+    pub fn system(cause: &std::io::Error, call: &'static str, subject: &str) -> Self {
+        let error = Self::new(Kind::NoResources, format!("Could not {call} {subject}: {cause}"));
+        let detail = |errno| Detail::System { errno, call, subject: subject.into() };
+        Self { detail: cause.raw_os_error().map(detail), ..error }
     }
 
     /// Reports a failure that earlier checks should have ruled out.

@@ -1,7 +1,9 @@
-//! The thread pool and the built-in tasks. Nothing here knows about Node.
+//! The thread pool, the built-in tasks and the pipelines. Nothing here knows about Node.
 
 pub mod cancel;
 pub mod error;
+pub mod filter;
+pub mod pipeline;
 pub mod pool;
 pub mod task;
 pub mod value;

@@ -1,5 +1,8 @@
 //! The values that cross between JavaScript and a task.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use crate::error::{Error, Result};
 
 /// An argument or a result. It owns its bytes, so JavaScript cannot change them under a task.
@@ -17,6 +20,25 @@ pub enum Value {
     Bytes(Vec<u8>),
     /// An array.
     List(Vec<Value>),
+    /// A Rust object that JavaScript holds and hands back.
+    Handle(Handle),
+}
+
+/// A shared object of any type. [`Args::take`] gives it as an `Arc` of that type.
+#[derive(Clone, Debug)]
+pub struct Handle(Arc<dyn Any + Send + Sync>);
+
+impl Handle {
+    /// Wraps an object.
+    pub fn new(object: impl Any + Send + Sync) -> Self {
+        Self(Arc::new(object))
+    }
+}
+
+impl PartialEq for Handle {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 impl Value {
@@ -26,7 +48,7 @@ impl Value {
             Self::Text(text) => text.len(),
             Self::Bytes(bytes) => bytes.len(),
             Self::List(items) => items.iter().map(Self::size).sum(),
-            Self::Nothing | Self::Bool(_) | Self::Number(_) => 0,
+            Self::Nothing | Self::Bool(_) | Self::Number(_) | Self::Handle(_) => 0,
         }
     }
 }
@@ -81,6 +103,31 @@ from_value! {
 impl FromValue for Value {
     fn from_value(value: Value) -> Option<Self> {
         Some(value)
+    }
+}
+
+impl<T: Any + Send + Sync> FromValue for Arc<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        if let Value::Handle(handle) = value { handle.0.downcast().ok() } else { None }
+    }
+}
+
+impl<T: Any + Send + Sync> FromValue for Vec<Arc<T>> {
+    fn from_value(value: Value) -> Option<Self> {
+        let Value::List(items) = value else { return None };
+        items.into_iter().map(Arc::from_value).collect()
+    }
+}
+
+/// Bytes, or a string as UTF-8.
+pub struct Data(pub Vec<u8>);
+
+impl FromValue for Data {
+    fn from_value(value: Value) -> Option<Self> {
+        match value {
+            Value::Text(text) => Some(Self(text.into_bytes())),
+            value => Vec::from_value(value).map(Self),
+        }
     }
 }
 

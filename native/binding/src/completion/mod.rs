@@ -19,6 +19,7 @@ const ROW: usize = 4;
 const STARTED: f64 = 0.0;
 const SUCCEEDED: f64 = 1.0;
 const FAILED: f64 = 2.0;
+const PROGRESSED: f64 = 3.0;
 
 pub struct Channel {
     mailbox: Mailbox,
@@ -47,6 +48,10 @@ impl Channel {
         {
             match event {
                 Event::Started { id } => row.copy_from_slice(&[id as f64, STARTED, 0.0, 0.0]),
+                Event::Progress { id, bytes } => {
+                    row.copy_from_slice(&[id as f64, PROGRESSED, 0.0, 0.0]);
+                    values.set(index as u32, bytes as f64)?;
+                }
                 Event::Finished { id, result, waited, ran } => {
                     let (succeeded, value) = convert::outcome(env, result)?;
                     let state = if succeeded { SUCCEEDED } else { FAILED };

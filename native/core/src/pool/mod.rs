@@ -2,13 +2,15 @@
 
 mod priority;
 mod queue;
+mod share;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 pub use priority::lower_current_thread;
 pub use queue::{Event, Job, Load, Queue};
+pub use share::{share, sharers};
 
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Kind, Result, catch_panic};
 
 /// How many threads a pool has, and how far they yield to others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +58,16 @@ impl Pool {
     /// The number of threads.
     pub fn threads(&self) -> usize {
         self.0.current_num_threads()
+    }
+
+    /// Runs `work` on a thread, in its turn among the jobs of every queue.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (sender, outcome) = tokio::sync::oneshot::channel();
+        self.0.spawn(move || drop(sender.send(catch_panic(work))));
+        outcome.await.map_err(Error::internal)?
     }
 }
 

@@ -32,6 +32,13 @@ pub enum Event {
         /// The job.
         id: u64,
     },
+    /// A pipeline has come this far.
+    Progress {
+        /// The pipeline.
+        id: u64,
+        /// The bytes that it has read.
+        bytes: u64,
+    },
     /// The job ended. Every job that started sends this once.
     Finished {
         /// The job.

@@ -1,5 +1,7 @@
 //! The built-in tasks.
 
+mod filter;
+mod hash;
 mod probe;
 mod qr;
 
@@ -12,6 +14,13 @@ pub type Task = fn(Args, &Cancel) -> Result<Value>;
 
 /// Every task, under the name by which JavaScript finds it.
 pub const TASKS: &[(&str, Task)] = &[
+    ("filter.digest", filter::digest),
+    ("filter.discard", filter::discard),
+    ("filter.feed", filter::feed),
+    ("filter.finish", filter::finish),
+    ("filter.once", filter::once),
+    ("filter.open", filter::open),
+    ("hash", hash::hash),
     ("probe.echo", probe::echo),
     ("probe.panic", probe::panic),
     ("probe.spin", probe::spin),

@@ -1,0 +1,60 @@
+'use strict';
+
+// Rust's errors, as JavaScript's.
+
+const { getSystemErrorMap } = require('node:util');
+const { NexusError } = require('../errors.js');
+
+/**
+ * @typedef {[
+ *   code: import('../../index.js').ErrorCode,
+ *   message: string,
+ *   offset: number | null,
+ *   system: [errno: number, syscall: string, path: string] | null,
+ * ]} Failure
+ */
+/** @typedef {[true, any] | [false, Failure]} Outcome */
+
+/** Windows' own numbers for the errors that reading, writing and seeking a file can meet. */
+const WINDOWS_CODES = new Map([
+  [5, 'EPERM'],
+  [6, 'EBADF'],
+  [33, 'EBUSY'],
+  [39, 'ENOSPC'],
+  [112, 'ENOSPC'],
+  [131, 'EINVAL'],
+]);
+
+/**
+ * The error that `node:fs` would give.
+ * @param {NonNullable<Failure[3]>} system
+ * @param {string} fallback The message for a number that Node has no name for.
+ */
+function systemError([number, syscall, path], fallback) {
+  const known = [...getSystemErrorMap()].find(([errno, [name]]) =>
+    process.platform === 'win32' ? name === WINDOWS_CODES.get(number) : errno === -number,
+  );
+  const [errno, [code, text]] = known ?? [-number, ['UNKNOWN', fallback]];
+  return Object.assign(new Error(`${code}: ${text}, ${syscall}`), { errno, code, syscall, path });
+}
+
+/**
+ * @param {Failure} failure
+ * @returns {Error}
+ */
+function toError([code, message, offset, system]) {
+  if (system) return systemError(system, message);
+  const error = new NexusError(code, message);
+  return offset === null ? error : Object.assign(error, { offset });
+}
+
+/**
+ * The value of a synchronous call into Rust, or else its error, thrown.
+ * @param {Outcome} outcome
+ */
+function unwrap([succeeded, value]) {
+  if (succeeded) return value;
+  throw toError(value);
+}
+
+module.exports = { toError, unwrap };

@@ -1,0 +1,111 @@
+'use strict';
+
+// The JavaScript end of a pipeline that runs in Rust.
+
+const { Call } = require('../calls/call.js');
+const { readControl } = require('../calls/control.js');
+const { Pool } = require('../calls/pool.js');
+const { settings } = require('../config.js');
+const {
+  PROGRESSED,
+  SUCCEEDED,
+  dispatcher,
+  keepAlive,
+  receive,
+  startThreads,
+} = require('./channel.js');
+const { toError } = require('./failure.js');
+
+/** @import { Arguments } from './addon.js' */
+/** @typedef {{ ended: boolean, bytes: number } | { error: unknown }} Result */
+
+/** @type {Map<number, Run>} */
+const runs = new Map();
+
+/**
+ * A pipeline takes no thread of the pool for itself. It is a call so that `stats` counts it and
+ * `close` waits for it.
+ * @type {Pool<Call>}
+ */
+const pool = new Pool({
+  capacity: () => Infinity,
+  load: () => ({ threads: 0, running: runs.size, queued: 0, longestWait: 0 }),
+  cancel: (call, reason) => runs.get(call.id)?.abort(reason),
+  keepAlive() {},
+  stop() {},
+});
+
+receive((id, state, value) => {
+  const run = runs.get(id);
+  run?.hear(state, value);
+  return run !== undefined;
+});
+
+const ignore = () => {};
+
+class Run {
+  /** @type {{ error: unknown } | undefined} */
+  #aborted;
+  /** @type {(result: Result) => void} */
+  #resolve = ignore;
+  #call;
+  #onProgress;
+
+  /**
+   * Resolves once Rust has let go of every part, also after an abort. Until then a read or a write
+   * may still move a file's position.
+   * @type {Promise<Result>}
+   */
+  result = new Promise((resolve) => {
+    this.#resolve = resolve;
+  });
+
+  /**
+   * Starts it, or throws.
+   * @param {Arguments} layout As `Pipeline::read` takes it.
+   * @param {(bytes: number) => void} onProgress It must not throw.
+   */
+  constructor(layout, onProgress) {
+    this.#onProgress = onProgress;
+    this.#call = new Call(pool, readControl({ signal: null }), 0, ignore, ignore);
+    const failure =
+      startThreads() ?? dispatcher.runPipeline(this.#call.id, layout, settings().priority);
+    if (failure) {
+      this.#call.settle(false, undefined);
+      throw toError(failure);
+    }
+    runs.set(this.#call.id, this);
+    keepAlive(true);
+  }
+
+  /** Reads no more, but writes what has been read. */
+  stop() {
+    dispatcher.stopPipeline(this.#call.id, false);
+  }
+
+  /** @param {unknown} error */
+  abort(error) {
+    this.#aborted ??= { error };
+    dispatcher.stopPipeline(this.#call.id, true);
+  }
+
+  /**
+   * @param {number} state
+   * @param {any} value
+   */
+  hear(state, value) {
+    if (state === PROGRESSED) {
+      this.#onProgress(value);
+      return;
+    }
+    runs.delete(this.#call.id);
+    keepAlive(false);
+    const result =
+      this.#aborted ??
+      (state === SUCCEEDED ? { ended: value[0], bytes: value[1] } : { error: toError(value) });
+    this.#resolve(result);
+    this.#call.settle(!('error' in result), undefined);
+  }
+}
+
+module.exports = { Run };

@@ -1,0 +1,78 @@
+//! A file as either end of a pipeline.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use super::{Chunk, Context, Next, Sink, Source};
+use crate::error::{Error, Result};
+use crate::pool::lower_current_thread;
+
+/// Reads start small, so that a small file costs a small buffer, and double up to the largest.
+const FIRST_READ: usize = 64 * 1024;
+const LARGEST_READ: usize = 512 * 1024;
+
+/// A file whose calls end in bounded time, so not a pipe or a terminal. It is read or written at
+/// its own position.
+pub struct FileEnd {
+    file: Arc<File>,
+    name: String,
+    read_size: usize,
+}
+
+impl FileEnd {
+    /// Errors carry `name`.
+    pub fn new(file: File, name: &str) -> Self {
+        Self { file: Arc::new(file), name: name.into(), read_size: FIRST_READ }
+    }
+
+    /// Makes a blocking call on one of tokio's threads for those, and never on the CPU pool.
+    async fn call<T: Send + 'static>(
+        &self,
+        name: &'static str,
+        context: &Context,
+        call: impl FnOnce(&File) -> io::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (file, niceness) = (Arc::clone(&self.file), context.niceness);
+        let outcome = tokio::task::spawn_blocking(move || {
+            lower_current_thread(niceness);
+            call(&file)
+        });
+        let outcome = outcome.await.map_err(Error::internal)?;
+        outcome.map_err(|cause| Error::system(&cause, name, &self.name))
+    }
+}
+
+impl Source for FileEnd {
+    fn read<'a>(&'a mut self, context: &'a Context) -> BoxFuture<'a, Result<Next>> {
+        Box::pin(async move {
+            let size = self.read_size;
+            let chunk = self.call("read", context, move |file| read_some(file, size)).await?;
+            if chunk.len() == size {
+                self.read_size = LARGEST_READ.min(2 * size);
+            }
+            Ok(if chunk.is_empty() { Next::End } else { Next::Chunk(chunk) })
+        })
+    }
+}
+
+fn read_some(mut file: &File, size: usize) -> io::Result<Vec<u8>> {
+    let mut chunk = vec![0; size];
+    loop {
+        match file.read(&mut chunk) {
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            count => {
+                chunk.truncate(count?);
+                return Ok(chunk);
+            }
+        }
+    }
+}
+
+impl Sink for FileEnd {
+    fn write<'a>(&'a mut self, chunk: Chunk, context: &'a Context) -> BoxFuture<'a, Result<()>> {
+        Box::pin(self.call("write", context, move |mut file| file.write_all(&chunk)))
+    }
+}

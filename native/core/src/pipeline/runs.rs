@@ -1,0 +1,77 @@
+//! One owner's running pipelines.
+
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use futures_util::FutureExt;
+
+use super::{Context, Pipeline, flow, runtime};
+use crate::error::{Error, Result};
+use crate::pool::{Event, Pool, lock};
+use crate::value::Value;
+
+/// The least time between two reports of progress.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Starts pipelines, and stops them by their id.
+pub struct Runs {
+    running: Mutex<HashMap<u64, Arc<Context>>>,
+    report: Box<dyn Fn(Event) + Send + Sync>,
+}
+
+impl Runs {
+    /// Makes a set that passes its events to `report`.
+    pub fn new(report: impl Fn(Event) + Send + Sync + 'static) -> Arc<Self> {
+        Arc::new(Self { running: Mutex::default(), report: Box::new(report) })
+    }
+
+    /// Starts a pipeline. Once every part of it is at rest, it sends [`Event::Finished`] with
+    /// `[whether the source ended, bytes read]`.
+    pub fn start(
+        self: &Arc<Self>,
+        id: u64,
+        pipeline: Pipeline,
+        pool: Pool,
+        niceness: u8,
+    ) -> Result<()> {
+        let runtime = runtime()?;
+        let context = Arc::new(Context::new(pool, niceness));
+        lock(&self.running).insert(id, Arc::clone(&context));
+        let runs = Arc::clone(self);
+        runtime.spawn(async move {
+            let started = Instant::now();
+            let mut due = started;
+            let progress = |bytes| {
+                if Instant::now() >= due {
+                    due = Instant::now() + PROGRESS_INTERVAL;
+                    (runs.report)(Event::Progress { id, bytes });
+                }
+            };
+            // A panic drops every part of the run, so nothing half-changed is left to see.
+            let result = AssertUnwindSafe(flow::run(pipeline, &context, progress)).catch_unwind();
+            let result =
+                result.await.unwrap_or_else(|_| Err(Error::internal("a pipeline panicked")));
+            let result = result.map(|flow::Summary { ended, bytes }| {
+                Value::List(vec![Value::Bool(ended), Value::Number(bytes as f64)])
+            });
+            lock(&runs.running).remove(&id);
+            let (waited, ran) = (Duration::ZERO, started.elapsed());
+            (runs.report)(Event::Finished { id, result, waited, ran });
+        });
+        Ok(())
+    }
+
+    /// Makes a pipeline read no more, and with `abort` write no more either.
+    pub fn stop(&self, id: u64, abort: bool) {
+        if let Some(context) = lock(&self.running).get(&id) {
+            if abort { &context.abort } else { &context.stop }.cancel();
+        }
+    }
+
+    /// Aborts every pipeline.
+    pub fn abort_all(&self) {
+        lock(&self.running).values().for_each(|context| context.abort.cancel());
+    }
+}

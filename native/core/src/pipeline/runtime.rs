@@ -1,0 +1,28 @@
+//! The process's tokio runtime.
+
+use std::sync::Mutex;
+
+use tokio::runtime::{Builder, Runtime};
+
+use crate::error::{Error, Kind, Result, catch_panic};
+use crate::pool::{available_cores, lock};
+
+/// File calls beyond this many at once wait for a thread.
+const BLOCKING_THREADS: usize = 64;
+
+/// Starts the runtime at first use. It is never dropped: it serves every environment, and dropping
+/// it would wait for its threads.
+pub fn runtime() -> Result<&'static Runtime> {
+    static RUNTIME: Mutex<Option<&'static Runtime>> = Mutex::new(None);
+    let mut slot = lock(&RUNTIME);
+    if let Some(runtime) = *slot {
+        return Ok(runtime);
+    }
+    let mut builder = Builder::new_multi_thread();
+    builder.worker_threads(available_cores()).max_blocking_threads(BLOCKING_THREADS);
+    // tokio panics when the system refuses a thread.
+    let built = catch_panic(|| builder.thread_name("nexus-io").build().map_err(Error::internal));
+    let runtime =
+        built.map_err(|_| Error::new(Kind::NoResources, "Could not start I/O threads"))?;
+    Ok(*slot.insert(Box::leak(Box::new(runtime))))
+}
