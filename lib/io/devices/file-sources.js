@@ -1,0 +1,93 @@
+'use strict';
+
+const { checkInteger } = require('../../checks.js');
+const { SOURCE, isStock, markStock } = require('../protocol.js');
+const { PullSourceDevice } = require('./bases.js');
+const { FileReader } = require('./file-reader.js');
+const { checkSeek } = require('./open-file.js');
+const { PumpedDevice } = require('./pumped.js');
+
+/** @param {unknown} length Nothing or 0 for the rest. */
+function checkLength(length) {
+  return checkInteger('length', length ?? 0, 0, Infinity) || Infinity;
+}
+
+class FilePullDevice extends PullSourceDevice {
+  #reader;
+
+  static {
+    markStock(FilePullDevice.prototype.read);
+  }
+
+  /** @param {string | URL} path */
+  constructor(path) {
+    super();
+    this.#reader = new FileReader(path);
+  }
+
+  get ready() {
+    return !this.#reader.file.closed;
+  }
+
+  get eof() {
+    return this.#reader.eof;
+  }
+
+  /** @param {number} [length] */
+  read(length) {
+    const most = checkLength(length);
+    return this.#reader.file
+      .run((fd) => this.#reader.read(fd, most))
+      .catch((error) => {
+        if (error.syscall) this.emit('error', error);
+        throw error;
+      });
+  }
+
+  /** @param {number} [length] */
+  readSync(length) {
+    const most = checkLength(length);
+    return this.#reader.file.runSync('readSync', (fd) => this.#reader.read(fd, most));
+  }
+
+  /**
+   * @param {number} offset
+   * @param {string} origin
+   */
+  seek(offset, origin) {
+    const target = checkSeek(offset, origin);
+    return this.#reader.file.run((fd) => this.#reader.seek(fd, ...target));
+  }
+
+  /**
+   * @param {number} offset
+   * @param {string} origin
+   */
+  seekSync(offset, origin) {
+    const target = checkSeek(offset, origin);
+    return this.#reader.file.runSync('seekSync', (fd) => this.#reader.seek(fd, ...target));
+  }
+
+  async close() {
+    await this.#reader.file.close();
+    return this;
+  }
+
+  [SOURCE]() {
+    return isStock(this.read) ? this.#reader.source() : undefined;
+  }
+}
+
+class FilePushDevice extends PumpedDevice {
+  /** @param {string | URL} path */
+  constructor(path) {
+    const reader = new FileReader(path);
+    super({
+      ...reader.source(),
+      rewind: () => reader.file.run((fd) => reader.seek(fd, ...checkSeek(0, 'begin'))),
+      close: () => reader.file.close(),
+    });
+  }
+}
+
+module.exports = { FilePullDevice, FilePushDevice };

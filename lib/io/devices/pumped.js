@@ -1,0 +1,149 @@
+'use strict';
+
+const { hasListeners } = require('../../emitter.js');
+const { deferred, ignore } = require('../deferred.js');
+const { closedEarly, invalidState } = require('../errors.js');
+const { ATTACH, SOURCE } = require('../protocol.js');
+const { Pump } = require('../pump.js');
+const { PushSourceDevice } = require('./bases.js');
+
+/** @import { Deferred } from '../deferred.js' */
+/** @import { Consumer, Source } from '../pump.js' */
+
+/**
+ * @typedef {object} Ownership
+ * @property {() => Promise<unknown>} [rewind]
+ * @property {() => unknown} close
+ */
+
+/** A push device of this package's own: a source, driven for its listeners and its streams. */
+class PumpedDevice extends PushSourceDevice {
+  /** @type {Consumer[]} Streams do not listen for `data`, so that a listener always means a user. */
+  #streams = [];
+  /** @type {Deferred<this> | undefined} */
+  #done;
+  /** @type {Promise<this> | undefined} What `resume` gave last. */
+  #promise;
+  /** @type {Promise<unknown> | undefined} */
+  #rewinding;
+  #closed = false;
+  #source;
+  #pump;
+
+  /** @param {Source & Ownership} source */
+  constructor(source) {
+    super();
+    this.#source = source;
+    this.#pump = new Pump(source, {
+      data: (chunk) => Promise.all([this.emit('data', chunk), this.#tell((s) => s.data(chunk))]),
+      route: () =>
+        this.#streams.length === 1 && !hasListeners(this, 'data')
+          ? this.#streams[0].route()
+          : undefined,
+      advance: (bytes) => void this.#tell((stream) => stream.advance(bytes)),
+      restart: () => void this.#tell((stream) => stream.restart()),
+      end: () => this.#end(),
+      fail: (error, deliberate) => this.#fail(error, deliberate),
+    });
+  }
+
+  get ready() {
+    return !this.#closed;
+  }
+
+  get eof() {
+    return this.#pump.ended;
+  }
+
+  get state() {
+    return this.#pump.running ? 'resumed' : 'paused';
+  }
+
+  /** @type {PushSourceDevice['many']} */
+  many(event, listener, times) {
+    super.many(event, listener, times);
+    if (event === 'data') this.#pump.interrupt();
+  }
+
+  /** @returns {Promise<this>} */
+  resume() {
+    if (this.#promise && this.#pump.ended) return this.#promise;
+    if (this.#closed) return Promise.reject(invalidState('The device is closed'));
+    this.#done ??= deferred();
+    this.#promise = this.#done.promise;
+    const start = () => this.#done && !this.#closed && this.#pump.resume();
+    if (this.#rewinding) this.#rewinding.then(start, ignore);
+    else start();
+    return this.#promise;
+  }
+
+  async pause() {
+    if (this.#rewinding) await this.#rewinding.catch(ignore);
+    await this.#pump.pause();
+    return this;
+  }
+
+  async reset() {
+    const { rewind } = this.#source;
+    if (this.#closed) throw invalidState('The device is closed');
+    if (!rewind) throw invalidState('This source cannot be rewound');
+    const rewinding = this.#pump.restart(rewind);
+    this.#rewinding = rewinding;
+    try {
+      await rewinding;
+    } finally {
+      if (this.#rewinding === rewinding) this.#rewinding = undefined;
+    }
+    return this;
+  }
+
+  async close() {
+    const cutShort = !this.#closed && this.#done;
+    this.#closed = true;
+    if (cutShort) await this.#pump.fail(closedEarly(), true);
+    await this.#source.close();
+    return this;
+  }
+
+  [SOURCE]() {
+    return this.#source;
+  }
+
+  /** @param {Consumer} stream */
+  [ATTACH](stream) {
+    this.#streams.push(stream);
+    this.#pump.interrupt();
+    return this.#pump;
+  }
+
+  /** @param {(stream: Consumer) => unknown} message */
+  #tell(message) {
+    return Promise.all(this.#streams.map(message));
+  }
+
+  async #end() {
+    const done = this.#done;
+    // From here on, a listener that resets the device and resumes it begins a new promise.
+    this.#done = undefined;
+    try {
+      await Promise.all([this.emit('end'), this.#tell((stream) => stream.end())]);
+      done?.resolve(this);
+    } catch (error) {
+      await this.#fail(error, false, done);
+    }
+  }
+
+  /**
+   * @param {unknown} error
+   * @param {boolean} deliberate
+   */
+  async #fail(error, deliberate, done = this.#done) {
+    if (done === this.#done) this.#done = undefined;
+    await this.#tell((stream) => stream.fail(error, deliberate));
+    if (deliberate || hasListeners(this, 'error')) done?.promise.catch(ignore);
+    if (!deliberate) this.emit('error', error);
+    done?.reject(error);
+  }
+}
+
+module.exports = { PumpedDevice };

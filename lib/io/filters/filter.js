@@ -1,0 +1,24 @@
+'use strict';
+
+const { invalidState } = require('../errors.js');
+
+/** A base for filters. Any object with `process` will do as well. */
+class Filter {
+  /**
+   * @param {any} chunk
+   * @returns {Promise<any>}
+   */
+  async process(chunk) {
+    return this.processSync(chunk);
+  }
+
+  /**
+   * @param {any} _chunk
+   * @returns {any}
+   */
+  processSync(_chunk) {
+    throw invalidState(`${this.constructor.name} has no processSync()`);
+  }
+}
+
+module.exports = { Filter };
