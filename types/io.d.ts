@@ -192,6 +192,27 @@ export class LineFilter extends Filter {
   processSync(chunk: Bytes | string | null): ArrayBuffer | string | null;
 }
 
+export interface TaskFilterOptions {
+  /** How many chunks may be under way. Default: twice the threads. */
+  concurrency?: number | undefined;
+  /** The milliseconds that one chunk may take. */
+  timeout?: number | undefined;
+}
+
+/**
+ * Your function as a filter. It runs on the workers, on several chunks at once, and its results go
+ * on in order. It is captured as by `Nexus.task`. Any number of streams may share one.
+ */
+export class TaskFilter extends Filter {
+  /** The worker decodes each chunk, and encodes a result that is a string. */
+  constructor(
+    fn: (text: string, index: number) => unknown,
+    options: TaskFilterOptions & { encoding: 'utf8' | 'utf-8' },
+  );
+  constructor(fn: (chunk: any, index: number) => unknown, options?: TaskFilterOptions);
+  process(chunk: unknown): Promise<any>;
+}
+
 export interface Progress {
   /** The bytes taken from the source. */
   done: number;

@@ -54,6 +54,9 @@ module.exports = {
   get LineFilter() {
     return require('./filters/lines.js').LineFilter;
   },
+  get TaskFilter() {
+    return require('./filters/task.js').TaskFilter;
+  },
   get ReadableStream() {
     return require('./streams/readable.js').ReadableStream;
   },

@@ -35,7 +35,7 @@ fn from_js(value: Unknown) -> Result<Value> {
         ValueType::Boolean => Value::Bool(cast(value)?),
         ValueType::Number => Value::Number(cast(value)?),
         ValueType::String => Value::Text(cast(value)?),
-        ValueType::External => Value::Handle(Handle::clone(&cast::<ExternalRef<Handle>>(value)?)),
+        ValueType::External => Value::Handle((*cast::<ExternalRef<Handle>>(value)?).clone()),
         _ if value.is_array().map_err(Error::internal)? => Value::List(list(&cast(value)?)?),
         _ => {
             let view: Uint8ArraySlice = cast(value)?;

@@ -58,6 +58,11 @@ impl Hasher {
 
     /// Replaces a digest of this algorithm by its own digest, `times` times.
     pub fn rehash(&self, digest: &mut [u8], times: u32) {
+        #[cfg(target_arch = "x86_64")]
+        if matches!(self.0, Algorithm::Sha256(_)) && super::sha256_chain::try_rehash(digest, times)
+        {
+            return;
+        }
         let once: fn(&mut [u8]) = match self.0 {
             Algorithm::Sha256(_) => rehash::<Sha256>,
             Algorithm::Sha512(_) => rehash::<Sha512>,

@@ -4,6 +4,8 @@ mod base64;
 mod gunzip;
 mod gzip;
 mod hash;
+#[cfg(target_arch = "x86_64")]
+mod sha256_chain;
 mod stage;
 mod transcode;
 
