@@ -1,0 +1,7 @@
+'use strict';
+
+const { compare } = require('../io/compare.js');
+
+module.exports = async () => [
+  (await compare({ kind: 'ascii', atOnce: 4, rounds: 3, atLeast: 1 })).table,
+];
