@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Chunk, Context, Next, Sink, Source};
+use super::{Chunk, Context, Next, Sink, Source, Spares};
 use crate::error::{Error, Result};
 use crate::pool::lower_current_thread;
 
@@ -20,12 +20,18 @@ pub struct FileEnd {
     file: Arc<File>,
     name: String,
     read_size: usize,
+    spares: Spares,
 }
 
 impl FileEnd {
     /// Errors carry `name`.
     pub fn new(file: File, name: &str) -> Self {
-        Self { file: Arc::new(file), name: name.into(), read_size: FIRST_READ }
+        Self {
+            file: Arc::new(file),
+            name: name.into(),
+            read_size: FIRST_READ,
+            spares: Spares::default(),
+        }
     }
 
     /// Makes a blocking call on one of tokio's threads for those, and never on the CPU pool.
@@ -48,18 +54,19 @@ impl FileEnd {
 impl Source for FileEnd {
     fn read<'a>(&'a mut self, context: &'a Context) -> BoxFuture<'a, Result<Next>> {
         Box::pin(async move {
-            let size = self.read_size;
-            let chunk = self.call("read", context, move |file| read_some(file, size)).await?;
+            let (size, spare) = (self.read_size, self.spares.take());
+            let chunk =
+                self.call("read", context, move |file| read_some(file, spare, size)).await?;
             if chunk.len() == size {
                 self.read_size = LARGEST_READ.min(2 * size);
             }
-            Ok(if chunk.is_empty() { Next::End } else { Next::Chunk(chunk) })
+            Ok(if chunk.is_empty() { Next::End } else { Next::Chunk(self.spares.lend(chunk)) })
         })
     }
 }
 
-fn read_some(mut file: &File, size: usize) -> io::Result<Vec<u8>> {
-    let mut chunk = vec![0; size];
+fn read_some(mut file: &File, mut chunk: Vec<u8>, size: usize) -> io::Result<Vec<u8>> {
+    chunk.resize(size, 0);
     loop {
         match file.read(&mut chunk) {
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}

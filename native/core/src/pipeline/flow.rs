@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use futures_util::future::{BoxFuture, FutureExt, join_all};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
-use super::{Branch, Chunk, Context, Next, Pipeline, Sink, Source};
+use super::{Branch, Chunk, Context, Next, Pipeline, Sink, Source, Spares};
 use crate::error::{Error, Kind, Result};
 use crate::filter::Stage;
 
@@ -69,8 +69,8 @@ impl Outlet {
         Ok(())
     }
 
-    async fn send_bytes(&self, bytes: Vec<u8>) -> Result<()> {
-        if bytes.is_empty() { Ok(()) } else { self.send(Message::Data(Arc::new(bytes))).await }
+    async fn send_bytes(&self, bytes: Chunk) -> Result<()> {
+        if bytes.is_empty() { Ok(()) } else { self.send(Message::Data(bytes)).await }
     }
 }
 
@@ -125,19 +125,20 @@ async fn convert(
     outlet: Outlet,
     context: &Context,
 ) -> Result<()> {
+    let mut spares = Spares::default();
     while let Some(message) = input.recv().await {
         let Message::Data(chunk) = message else {
-            let (_, tail) = work(context, move |tail| stage.finish(tail)).await?;
-            outlet.send_bytes(tail).await?;
+            let (_, tail) = work(context, Vec::new(), move |tail| stage.finish(tail)).await?;
+            outlet.send_bytes(Arc::new(tail)).await?;
             return outlet.send(Message::End).await;
         };
         let mut start = 0;
         while start < chunk.len() {
             let (stage, chunk) = (Arc::clone(&stage), Arc::clone(&chunk));
             let step = move |output: &mut Vec<u8>| stage.step(&chunk[start..], output);
-            let (taken, output) = work(context, step).await?;
+            let (taken, output) = work(context, spares.take(), step).await?;
             start += taken;
-            outlet.send_bytes(output).await?;
+            outlet.send_bytes(spares.lend(output)).await?;
         }
     }
     Ok(())
@@ -146,11 +147,12 @@ async fn convert(
 /// Runs a filter's call on the CPU pool, and gives its result and its output.
 async fn work<T: Send + 'static>(
     context: &Context,
+    mut output: Vec<u8>,
     call: impl FnOnce(&mut Vec<u8>) -> Result<T> + Send + 'static,
 ) -> Result<(T, Vec<u8>)> {
     check(context)?;
     let job = move || {
-        let mut output = Vec::new();
+        output.clear();
         call(&mut output).map(|result| (result, output))
     };
     // On an abort the job is left to end by itself: the pool may be busy for long, and a filter
@@ -187,7 +189,8 @@ mod tests {
     impl Source for Letters {
         fn read<'a>(&'a mut self, _: &'a Context) -> BoxFuture<'a, Result<Next>> {
             let left = self.0.checked_sub(1).inspect(|&left| self.0 = left);
-            async move { Ok(left.map_or(Next::End, |_| Next::Chunk(b"a".to_vec()))) }.boxed()
+            async move { Ok(left.map_or(Next::End, |_| Next::Chunk(Arc::new(b"a".to_vec())))) }
+                .boxed()
         }
     }
 

@@ -11,6 +11,7 @@ mod file;
 mod flow;
 mod runs;
 mod runtime;
+mod spares;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::file::FileEnd;
 pub use self::runs::Runs;
 pub use self::runtime::runtime;
+pub use self::spares::Spares;
 use crate::error::Result;
 use crate::filter::Stage;
 use crate::pool::Pool;
@@ -31,7 +33,7 @@ pub type Chunk = Arc<Vec<u8>>;
 /// What a [`Source`] has next.
 pub enum Next {
     /// More data.
-    Chunk(Vec<u8>),
+    Chunk(Chunk),
     /// There will be no more.
     End,
     /// [`Context::stop`] fired first, and nothing was taken.
@@ -47,7 +49,7 @@ pub trait Source: Send {
 
 /// Where a pipeline's bytes go.
 pub trait Sink: Send {
-    /// Writes all of the chunk, or fails. A sink that may wait for long must also wait for
+    /// Writes all of the chunk, or fails, and lets go of it soon. A sink that may wait for long must also wait for
     /// [`Context::abort`]. The future is always run to its end.
     fn write<'a>(&'a mut self, chunk: Chunk, context: &'a Context) -> BoxFuture<'a, Result<()>>;
 

@@ -44,6 +44,9 @@ impl Encoder {
         let scalars = characters(units).map(u32::from);
         match self.charset {
             Charset::Utf16(Order::Big) => output.extend(units.iter().flat_map(|u| u.to_be_bytes())),
+            Charset::Utf16(_) if cfg!(target_endian = "little") => {
+                output.extend_from_slice(bytemuck::cast_slice(units));
+            }
             Charset::Utf16(_) => output.extend(units.iter().flat_map(|u| u.to_le_bytes())),
             Charset::Utf32(Order::Big) => output.extend(scalars.flat_map(u32::to_be_bytes)),
             Charset::Utf32(_) => output.extend(scalars.flat_map(u32::to_le_bytes)),
