@@ -25,7 +25,7 @@
 
 /** Of a filter, `() => Part | undefined`. */
 const PART = Symbol('part');
-/** Of a filter, `(chunk, next) => Promise`: `process`, with the result in pieces of bounded size. */
+/** Of a filter, `process` as a generator, which gives the result in pieces of bounded size. */
 const PIECES = Symbol('pieces');
 /** Of a filter, `() => { width, start(chunk, index, signal) }`: it can take several chunks at once. */
 const PARALLEL = Symbol('parallel');

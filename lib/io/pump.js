@@ -25,7 +25,7 @@ const { startNative } = require('./native-run.js');
  * @property {() => Route | undefined} route Nothing if JavaScript has to see the chunks.
  * @property {(bytes: number) => void} advance Rust has read this many more.
  * @property {() => Promise<unknown>} end
- * @property {(error: unknown, deliberate: boolean) => unknown} fail
+ * @property {(error: unknown, deliberate: boolean) => unknown} fail Resolves to whether anyone heard.
  * @property {() => void} restart What has come so far is void.
  */
 

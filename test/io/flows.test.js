@@ -6,6 +6,7 @@ const fs = require('node:fs');
 const { test } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
 const zlib = require('node:zlib');
+const fc = require('fast-check');
 const { IO, stats } = require('nexus-parallel');
 const { file, memorySink, sampleText, streamOf } = require('../support/streams.js');
 
@@ -175,4 +176,55 @@ test("users' devices work, and a subclass's methods are never bypassed", async (
   const output = file();
   await streamOf('a').pipe(new Doubling(output));
   assert.equal(fs.readFileSync(output, 'utf8'), 'aa');
+});
+
+test('resume may be called while the tails are being written', async () => {
+  for (const Device of [IO.FilePushDevice, IO.FilePullDevice]) {
+    const stream = new IO.ReadableStream(new Device(file('a')));
+    const promises = [];
+    const write = (chunk) => chunk ?? void promises.push(stream.resume());
+    await stream.pipe({ write });
+    assert.deepEqual(await Promise.all(promises), [stream]);
+  }
+});
+
+test('a reset between the pieces of one chunk leaves none of it in the filters', async () => {
+  const stream = streamOf(zlib.gzipSync(Buffer.alloc(5e6)), new IO.GunzipFilter());
+  let size = 0;
+  stream.on('data', (chunk) => {
+    size += chunk.byteLength;
+  });
+  stream.once('data', async () => {
+    await stream.reset();
+    size = 0;
+    stream.resume();
+  });
+  await stream.resume();
+  assert.equal(size, 5e6);
+});
+
+test('any run of pauses, resets and listeners leaves the result as it is', async () => {
+  const text = sampleText(100_000);
+  const [input, expected] = [file(zlib.gzipSync(text)), Buffer.from(text, 'utf16le')];
+  const actions = fc.constantFrom('listen', 'unlisten', 'pause', 'reset');
+  const plans = fc.array(fc.tuple(fc.nat(6), actions), { minLength: 8 });
+  const listener = () => {};
+  const check = async (plan) => {
+    const stream = new IO.ReadableStream(new IO.FilePushDevice(input));
+    stream.pushFilter(new IO.GunzipFilter(), toUtf16());
+    const output = file();
+    const sink = new IO.FileSinkDevice(output);
+    stream.pipe(sink);
+    for (const [delay, action] of plan) {
+      stream.resume();
+      await sleep(delay);
+      if (action === 'listen') stream.on('data', listener);
+      if (action === 'unlisten') stream.off('data', listener);
+      if (action === 'pause') await stream.pause();
+      if (action === 'reset') await stream.reset().then(() => sink.seek(0, 'begin'));
+    }
+    await stream.resume();
+    assert(fs.readFileSync(output).equals(expected));
+  };
+  await fc.assert(fc.asyncProperty(plans, check), { seed: 1, numRuns: 12 });
 });

@@ -27,6 +27,7 @@ class PumpedDevice extends PushSourceDevice {
   /** @type {Promise<unknown> | undefined} */
   #rewinding;
   #closed = false;
+  #errorListeners = 0;
   #source;
   #pump;
 
@@ -62,6 +63,7 @@ class PumpedDevice extends PushSourceDevice {
   /** @type {PushSourceDevice['many']} */
   many(event, listener, times) {
     super.many(event, listener, times);
+    if (event === 'error') this.#errorListeners++;
     if (event === 'data') this.#pump.interrupt();
   }
 
@@ -139,8 +141,10 @@ class PumpedDevice extends PushSourceDevice {
    */
   async #fail(error, deliberate, done = this.#done) {
     if (done === this.#done) this.#done = undefined;
-    await this.#tell((stream) => stream.fail(error, deliberate));
-    if (deliberate || hasListeners(this, 'error')) done?.promise.catch(ignore);
+    const heard = await this.#tell((stream) => stream.fail(error, deliberate));
+    // Each stream has a listener here, which does not mean that the program will hear of it.
+    const listened = hasListeners(this, 'error') && this.#errorListeners > this.#streams.length;
+    if (deliberate || listened || heard.includes(true)) done?.promise.catch(ignore);
     if (!deliberate) this.emit('error', error);
     done?.reject(error);
   }

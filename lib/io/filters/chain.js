@@ -169,7 +169,14 @@ class Chain {
     if (!filter) return this.#deliver(chunk);
     /** @type {Next} */
     const next = (result) => this.#passResult(index, result);
-    if (isStock(filter.process) && filter[PIECES]) return filter[PIECES](chunk, next);
+    if (isStock(filter.process) && filter[PIECES]) {
+      for await (const piece of filter[PIECES](chunk)) {
+        await next(piece);
+        // The filter may have been reset meanwhile, and must not get the rest of this chunk.
+        this.#requireAlive();
+      }
+      return undefined;
+    }
     if (isStock(filter.process) && filter[PARALLEL]) {
       const window =
         this.#windows.get(index) ?? new Window(filter[PARALLEL](), next, this.#onFailure);

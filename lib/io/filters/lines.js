@@ -83,14 +83,11 @@ class LineFilter extends Filter {
     return lines;
   }
 
-  /**
-   * @param {unknown} chunk
-   * @param {import('../protocol.js').Next} next
-   */
-  async [PIECES](chunk, next) {
+  /** @param {unknown} chunk */
+  *[PIECES](chunk) {
     const text = readText(chunk);
     for (let start = 0; start < text.length; start += PIECE_SIZE) {
-      await next(this.processSync(cut(text, start, start + PIECE_SIZE)));
+      yield this.processSync(cut(text, start, start + PIECE_SIZE));
     }
   }
 

@@ -4,12 +4,13 @@ const { toArrayBuffer } = require('../../bytes.js');
 const { readControl } = require('../../calls/control.js');
 const { NativeTask } = require('../../native/pool.js');
 const { CHUNK_SIZE, chunkBytes } = require('../chunks.js');
+const { invalidState } = require('../errors.js');
 const { PART, PIECES, RESET, markStock } = require('../protocol.js');
 const { Turns } = require('../turns.js');
 const { Filter } = require('./filter.js');
 
 /** @import { Arguments, Handle } from '../../native/addon.js' */
-/** @import { Next, Part } from '../protocol.js' */
+/** @import { Part } from '../protocol.js' */
 
 /**
  * One stream's way through a filter.
@@ -41,6 +42,7 @@ let digestOf;
 /** A filter from the table in `native/core/src/filter/mod.rs`. */
 class NativeFilter extends Filter {
   #turns = new Turns();
+  #resets = 0;
   #recipe;
   /** @type {Passage | undefined} */
   #passage;
@@ -63,7 +65,7 @@ class NativeFilter extends Filter {
 
   /** @param {unknown} chunk */
   async process(chunk) {
-    if (chunk === null) return this.#turns.run(() => this.#end());
+    if (chunk === null) return this.#inTurn(() => this.#end());
     const bytes = chunkBytes(chunk);
     // A task copies its input when it starts, which for one that has to wait is too late.
     const input = this.#turns.idle ? bytes : Buffer.from(bytes);
@@ -86,15 +88,12 @@ class NativeFilter extends Filter {
     }
   }
 
-  /**
-   * @param {unknown} chunk
-   * @param {Next} next Throws if the stream has been given up.
-   */
-  async [PIECES](chunk, next) {
+  /** @param {unknown} chunk */
+  async *[PIECES](chunk) {
     for (let rest = chunkBytes(chunk); rest.length > 0; ) {
       const [output, taken] = await this.#feed(rest.subarray(0, CHUNK_SIZE), false);
       rest = rest.subarray(taken);
-      await next(toArrayBuffer(output));
+      yield toArrayBuffer(output);
     }
   }
 
@@ -117,9 +116,23 @@ class NativeFilter extends Filter {
   }
 
   [RESET]() {
+    this.#resets++;
     if (!this.#passage) return;
     discard.runHere([this.#passage.stage]);
     this.#passage = undefined;
+  }
+
+  /**
+   * A call that is still waiting at a reset belongs to the old stream, and must not start the next.
+   * @template T
+   * @param {() => Promise<T>} work
+   */
+  #inTurn(work) {
+    const resets = this.#resets;
+    return this.#turns.run(() => {
+      if (resets !== this.#resets) throw invalidState('The filter was reset');
+      return work();
+    });
   }
 
   /** The passage that data goes into, which is a new one after an end. */
@@ -146,7 +159,7 @@ class NativeFilter extends Filter {
    * @param {boolean} whole
    */
   #feed(bytes, whole) {
-    return this.#turns.run(async () => {
+    return this.#inTurn(async () => {
       const passage = this.#begin();
       try {
         return await feed.run([passage.stage, bytes, whole], bytes.length, UNCONTROLLED);

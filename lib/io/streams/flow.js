@@ -45,6 +45,8 @@ class Flow {
   #fileWrites = [];
   /** @type {Promise<void> | undefined} */
   #resetting;
+  /** @type {Chain | undefined} The source has ended, and this chain is passing on its tails. */
+  #ending;
   #bytes = 0;
   /** @type {number | undefined} */
   #total;
@@ -75,7 +77,7 @@ class Flow {
     if (!this.active && this.#stream.device.type === 'pull') this.#startCounting();
     this.#done ??= deferred();
     const { promise } = this.#done;
-    if (this.#failure) return promise;
+    if (this.#failure || this.#ending === this.chain) return promise;
     this.#activate();
     const aborted = this.#signals.find((signal) => signal.aborted);
     if (aborted) this.driver.fail(aborted.reason);
@@ -149,10 +151,18 @@ class Flow {
     this.#activate();
     const { chain } = this;
     if (this.#bytes === 0) this.advance(0);
-    await chain.write(null);
     const pipes = new Set(this.pipes);
-    await Promise.all(this.#targets().map((target) => put(target, null)));
-    if (chain !== this.chain || this.#failure) return;
+    const overtaken = () => chain !== this.chain || this.#failure !== undefined;
+    this.#ending = chain;
+    try {
+      await chain.write(null);
+      if (!overtaken()) await Promise.all(this.#targets().map((target) => put(target, null)));
+    } catch (error) {
+      if (chain === this.chain) throw error;
+    }
+    if (this.#failure) throw /** @type {{ error: unknown }} */ (this.#failure).error;
+    if (overtaken()) return;
+    this.#ending = undefined;
 
     // It is whole, so an `end` listener may close the stream or start it again.
     const done = this.#done ?? deferred();
@@ -182,6 +192,7 @@ class Flow {
     this.chain = this.#newChain();
     this.#ended = undefined;
     this.#failure = undefined;
+    this.#announced = undefined;
     this.#startCounting();
   }
 
@@ -196,6 +207,7 @@ class Flow {
     const done = this.#done;
     this.#done = undefined;
     this.#reject(done, error, deliberate);
+    return hasListeners(this.#stream, 'error');
   }
 
   /**
