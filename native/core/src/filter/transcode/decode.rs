@@ -1,8 +1,9 @@
 //! From any encoding to well-formed UTF-16.
 
-use encoding_rs::{DecoderResult, UTF_16BE, UTF_16LE};
+use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::charset::{Charset, Order};
+use super::utf8;
 
 const REPLACEMENT: u16 = 0xfffd;
 
@@ -11,7 +12,7 @@ pub struct Decoder {
     fatal: bool,
     /// Made at the first bytes, when the byte order is known.
     whatwg: Option<encoding_rs::Decoder>,
-    /// The start of a UTF-32 unit, or of what may be a byte order mark.
+    /// The start of a UTF-8 or UTF-32 character, or of what may be a byte order mark.
     held: Vec<u8>,
     /// The bytes taken, less those held.
     offset: u64,
@@ -64,6 +65,7 @@ impl Decoder {
             Charset::Utf32(order) => self.utf32(order, input, last, units),
             Charset::Utf16(Order::Big) => self.whatwg(UTF_16BE, input, last, units),
             Charset::Utf16(_) => self.whatwg(UTF_16LE, input, last, units),
+            Charset::Whatwg(encoding) if encoding == UTF_8 => self.utf8(input, last, units),
             Charset::Whatwg(encoding) => self.whatwg(encoding, input, last, units),
         };
         self.offset += (input.len() - self.held.len()) as u64;
@@ -103,6 +105,18 @@ impl Decoder {
                 }
             }
         }
+    }
+
+    fn utf8(&mut self, input: &[u8], last: bool, units: &mut [u16]) -> Decoded {
+        let (whole, tail) =
+            input.split_at(if last { input.len() } else { utf8::whole_length(input) });
+        self.held = tail.to_vec();
+        if let Some(count) = utf8::widen(whole, units) {
+            return Decoded { count, malformed: None };
+        }
+        // No character goes on past `whole`, so it can be decoded as a stream of its own.
+        self.whatwg = None;
+        self.whatwg(UTF_8, whole, true, units)
     }
 
     fn ascii(&self, input: &[u8], units: &mut [u16]) -> Decoded {

@@ -4,6 +4,7 @@ mod charset;
 mod decode;
 mod encode;
 mod locate;
+mod utf8;
 
 use self::charset::Charset;
 use self::decode::{Decoder, room_for};
