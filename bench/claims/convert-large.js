@@ -36,7 +36,7 @@ module.exports = async () => {
       'The writes alone, 100 MB': write(small),
       'The writes alone, 1 GB': write(large),
     },
-    3,
+    2,
   );
   assert(Math.abs(sizes[large] / sizes[small] - 10) < 0.1);
 
