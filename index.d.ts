@@ -3,7 +3,10 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 
+export * from './types/codecs.js';
 export { EventEmitter, type EventMap } from './types/emitter.js';
+export * as FileSystem from './types/file-system.js';
+export * as IO from './types/io.js';
 export { all, type MapOptions, map, Promise } from './types/parallel.js';
 /** The drop-in for `qrcode`. The same object as `nexus-parallel/qrcode`. */
 export * as qrcode from './types/qrcode.js';
@@ -47,6 +50,7 @@ export type ErrorCode =
   | 'ERR_NEXUS_CAPTURE_CHANGED'
   | 'ERR_NEXUS_UNCLONEABLE'
   | 'ERR_NEXUS_WORKER_EXIT'
+  | 'ERR_NEXUS_INVALID_STATE'
   | 'ERR_NEXUS_ADDON_LOAD'
   | 'ERR_NEXUS_INTERNAL';
 
@@ -57,6 +61,8 @@ export class NexusError extends Error {
   readonly code: ErrorCode;
   /** The HTTP status that Express answers with. */
   readonly status: number;
+  /** For malformed text, base64 or gzip: the byte of the input at which the trouble starts. */
+  readonly offset?: number;
 }
 
 export interface Configuration {

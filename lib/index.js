@@ -7,11 +7,14 @@ const { EventEmitter, enableParallelListeners } = require('./emitter.js');
 const { NexusError } = require('./errors.js');
 const { metrics } = require('./express/metrics.js');
 const { middleware } = require('./express/middleware.js');
+const FileSystem = require('./io/file-system.js');
+const IO = require('./io/index.js');
 const { ParallelPromise } = require('./parallel/combinators.js');
 const { map } = require('./parallel/map.js');
 const { Context } = require('./runtime/context.js');
 const { Module } = require('./runtime/module.js');
 const { Scheduler } = require('./runtime/scheduler.js');
+const { base64, hash, transcode } = require('./tasks/codecs.js');
 const qrcode = require('./tasks/qrcode/index.js');
 const { atomic } = require('./values/atomic.js');
 const { current, offload, run, task } = require('./workers/index.js');
@@ -26,15 +29,19 @@ const script = require.main?.filename ?? process.argv[1] ?? '';
 module.exports = {
   Context,
   EventEmitter,
+  FileSystem,
+  IO,
   Module,
   NexusError,
   Promise: ParallelPromise,
   Scheduler,
   all,
   atomic,
+  base64,
   close,
   configure,
   current,
+  hash,
   map,
   metrics,
   middleware,
@@ -44,5 +51,6 @@ module.exports = {
   script,
   stats,
   task,
+  transcode,
   version,
 };

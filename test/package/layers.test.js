@@ -10,16 +10,17 @@ const { ROOT } = require('../support/child.js');
 
 const JAVASCRIPT = [
   ['errors', 'timers'],
-  ['checks'],
+  ['bytes', 'checks'],
   ['config', 'emitter'],
   ['calls', 'values'],
   ['native', 'capture'],
   ['tasks', 'workers'],
+  ['io'],
   ['express', 'parallel', 'runtime'],
   ['index'],
   ['register'],
 ];
-const RUST = [['error'], ['cancel', 'value'], ['pool'], ['task'], ['lib']];
+const RUST = [['error'], ['cancel', 'value'], ['pool'], ['filter'], ['task', 'pipeline'], ['lib']];
 
 /** The first part of a path, less any extension. */
 const unitOf = (file) => file.split(path.sep)[0].replace(/\.\w+$/, '');
