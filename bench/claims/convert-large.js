@@ -1,0 +1,44 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
+const { interleave } = require('../harness/measure.js');
+const { ratio } = require('../harness/report.js');
+const { nexus, timed, writesAlone } = require('../io/converters.js');
+const { outputFiles, textFile } = require('../io/texts.js');
+
+const PEAK_MEMORY = require.resolve('../io/peak-memory.js');
+const [SMALL, LARGE] = ['nexus-parallel, 100 MB', 'nexus-parallel, 1 GB'];
+
+module.exports = async () => {
+  const outputs = outputFiles(4);
+  const [small, large] = [100, 1000].map((megabytes) => textFile('ascii', megabytes));
+
+  const [sizes, memory] = [{}, {}];
+  for (const [name, input] of Object.entries({ [SMALL]: small, [LARGE]: large })) {
+    memory[name] = [Number(execFileSync(process.execPath, [PEAK_MEMORY, input, ...outputs]))];
+    sizes[input] = fs.statSync(outputs[0]).size;
+    for (const file of outputs) fs.rmSync(file);
+  }
+  assert.equal(sizes[small], 2 * fs.readFileSync(small, 'utf8').length);
+  assert(Math.abs(sizes[large] / sizes[small] - 10) < 0.1);
+
+  const time = (work, input) => async () => (await timed(() => work(input, outputs), outputs)).time;
+  const samples = await interleave(
+    {
+      [SMALL]: time(nexus, small),
+      [LARGE]: time(nexus, large),
+      'The writes alone, 100 MB': time(writesAlone(sizes[small]), small),
+      'The writes alone, 1 GB': time(writesAlone(sizes[large]), large),
+    },
+    2,
+  );
+  const value = ratio(samples[LARGE], samples[SMALL]);
+  const growth = { label: 'Time for 1 GB over time for 100 MB', value, atMost: 12 };
+  const peak = { label: 'Extra MB at 1 GB', value: memory[LARGE][0], atMost: 128 };
+  return [
+    { title: 'Milliseconds', samples, targets: [growth] },
+    { title: 'Extra resident MB', samples: memory, targets: [peak] },
+  ];
+};
