@@ -6,6 +6,7 @@
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { isBuiltin } = require('node:module');
 const { types } = require('node:util');
+const workerThreads = require('node:worker_threads');
 const { comesFrom } = require('../call-site.js');
 const { snapshotOf } = require('../values/snapshot.js');
 const { classOf, isNative, isStandard } = require('../values/classes.js');
@@ -19,10 +20,12 @@ const { PARENT, sources } = require('./recipes.js');
 const { COVERAGE, Subject, captureError } = require('./subject.js');
 
 /** @import { Link, Parcel } from '../values/tags.js' */
-/** @import { Recipe, Source } from './recipes.js' */
+/** @import { Origin, Recipe, Source } from './recipes.js' */
 /** @import { Variable } from './syntax.js' */
 
 const MAX_ENTRIES = 10_000;
+/** Primitives have no identity to trace to a module, so these exports are known by name. */
+const PER_THREAD = ['isMainThread', 'threadId'];
 /** A file may reach its own helpers through these. Only what it names is taken. */
 const COMMONJS = ['exports', 'module'];
 
@@ -303,11 +306,17 @@ class Closure {
   }
 
   /**
-   * What to write for a variable. That is its value, unless tooling put the value there.
+   * What to write for a variable. That is its value, unless that is tooling's or this thread's.
    * @param {Variable} variable
    * @param {any} value
    */
   #standIn({ name, members }, value) {
+    if (PER_THREAD.includes(name) && value === Reflect.get(workerThreads, name)) {
+      /** @type {Origin} */
+      const origin = { via: 'require', specifier: 'node:worker_threads', path: [name] };
+      this.#add(origin, { kind: 'export', origin });
+      return origin;
+    }
     if (value === COVERAGE) {
       if (!this.#indexes.has(value)) this.#add(value, { kind: 'coverage' });
     } else if (

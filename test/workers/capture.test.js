@@ -5,7 +5,7 @@ const crypto = require('node:crypto');
 const { join } = require('node:path');
 const { test } = require('node:test');
 const { inherits, promisify } = require('node:util');
-const { threadId } = require('node:worker_threads');
+const { isMainThread, threadId } = require('node:worker_threads');
 const zlib = require('node:zlib');
 const Nexus = require('nexus-parallel');
 const { PNG } = require('pngjs');
@@ -145,6 +145,7 @@ test('built-ins, packages and the modules of the user are loaded again', async (
     __filename,
   ]);
   assert.notEqual(await Nexus.run(() => reports.loadedOn.threadId), threadId);
+  assert.deepEqual(await Nexus.run(() => [threadId > 0, isMainThread]), [true, false]);
   assert.equal(await Nexus.run(reports.double, 4), 8);
   assert.equal(await Nexus.run(Math.hypot, 3, 4), 5);
 });
