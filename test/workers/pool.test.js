@@ -47,12 +47,16 @@ test('nor does one that turns slow after an await', async () => {
 });
 
 test('tasks that wait overlap on a worker, and spread over the workers', async () => {
-  const arrived = Nexus.atomic();
-  const gather = Nexus.task(async (count) => {
+  const gather = Nexus.task(async (arrived, count) => {
     for (arrived.add(); arrived.value < count; ) await sleep(1);
     return require('node:worker_threads').threadId;
   });
-  assert.equal(new Set(await Promise.all(Array.from({ length: 40 }, () => gather(40)))).size, 2);
+  // A worker that gets no CPU for a few milliseconds rightly loses its share, so allow retries.
+  await until(async () => {
+    const arrived = Nexus.atomic();
+    const threads = await Promise.all(Array.from({ length: 40 }, () => gather(arrived, 40)));
+    return threads.filter((id) => id === threads[0]).length === 20;
+  });
   const many = Array.from({ length: 3000 }, (_, n) => n);
   const nap = Nexus.task((n) => sleep(5, n));
   assert.deepEqual(await Promise.all(many.map((n) => nap(n))), many);
