@@ -7,6 +7,7 @@ export * from './types/codecs.js';
 export { EventEmitter, type EventMap } from './types/emitter.js';
 export * as FileSystem from './types/file-system.js';
 export * as IO from './types/io.js';
+export * as Net from './types/net.js';
 export { all, type MapOptions, map, Promise } from './types/parallel.js';
 /** The drop-in for `qrcode`. The same object as `nexus-parallel/qrcode`. */
 export * as qrcode from './types/qrcode.js';
@@ -41,6 +42,7 @@ export interface CallOptions {
 /** The codes of a {@link NexusError}. Later releases may add more. */
 export type ErrorCode =
   | 'ERR_NEXUS_INVALID_ARGUMENT'
+  | 'ERR_NEXUS_DISCONNECTED'
   | 'ERR_NEXUS_TOO_LARGE'
   | 'ERR_NEXUS_OVERLOADED'
   | 'ERR_NEXUS_TIMEOUT'

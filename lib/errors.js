@@ -7,6 +7,7 @@ const { inspect } = require('node:util');
 /** @type {Record<Public.ErrorCode, number>} */
 const STATUS = {
   ERR_NEXUS_INVALID_ARGUMENT: 400,
+  ERR_NEXUS_DISCONNECTED: 400,
   ERR_NEXUS_TOO_LARGE: 413,
   ERR_NEXUS_OVERLOADED: 503,
   ERR_NEXUS_TIMEOUT: 503,

@@ -9,6 +9,7 @@ const { metrics } = require('./express/metrics.js');
 const { middleware } = require('./express/middleware.js');
 const FileSystem = require('./io/file-system.js');
 const IO = require('./io/index.js');
+const Net = require('./net/index.js');
 const { ParallelPromise } = require('./parallel/combinators.js');
 const { map } = require('./parallel/map.js');
 const { Context } = require('./runtime/context.js');
@@ -32,6 +33,7 @@ module.exports = {
   FileSystem,
   IO,
   Module,
+  Net,
   NexusError,
   Promise: ParallelPromise,
   Scheduler,

@@ -10,9 +10,14 @@ const { unwatch, watch } = require('./signals.js');
 
 let nextId = 1;
 
+/** A number that no other call in this thread has. */
+function takeId() {
+  return nextId++;
+}
+
 /** One task, from its admission until its promise settles, in any pool. */
 class Call {
-  id = nextId++;
+  id = takeId();
   settled = false;
   /** @type {NodeJS.Timeout | undefined} */
   #timer;
@@ -109,4 +114,4 @@ class Call {
   }
 }
 
-module.exports = { Call };
+module.exports = { Call, takeId };

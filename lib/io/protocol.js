@@ -41,6 +41,10 @@ const ABANDON = Symbol('abandon');
 const SOURCE = Symbol('source');
 /** Of a push device, `(consumer) => Pump`: see `pump.js`. */
 const ATTACH = Symbol('attach');
+/** Of a push device, `(error) => unknown`: fails its flow, if there is one, at the user's wish. */
+const ABORT = Symbol('abort');
+/** Of a push device that has no more data, `() => void`: takes a paused flow to its end. */
+const RUN_OUT = Symbol('run out');
 
 /** @type {WeakSet<Function>} */
 const stockMethods = new WeakSet();
@@ -63,6 +67,7 @@ function isStock(method) {
 
 module.exports = {
   ABANDON,
+  ABORT,
   ATTACH,
   BRANCH,
   PARALLEL,
@@ -70,6 +75,7 @@ module.exports = {
   PIECES,
   PUT,
   RESET,
+  RUN_OUT,
   SOURCE,
   isStock,
   markStock,

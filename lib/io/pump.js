@@ -17,6 +17,8 @@ const { startNative } = require('./native-run.js');
  * @property {() => Part | undefined} [part]
  * @property {() => number | undefined} [remaining] The bytes left, if known.
  * @property {() => unknown} [release] The flow is over: gives back what the system lent.
+ * @property {() => Error | undefined} [farewell] A socket's: closing it ends its data, and this gives
+ *   the error that follows the end if the peer closed first.
  */
 
 /**
@@ -24,7 +26,8 @@ const { startNative } = require('./native-run.js');
  * @property {(chunk: unknown) => Promise<unknown>} data
  * @property {() => Route | undefined} route Nothing if JavaScript has to see the chunks.
  * @property {(bytes: number) => void} advance Rust has read this many more.
- * @property {() => Promise<unknown>} end
+ * @property {(farewell?: Error) => Promise<unknown>} end With the error to reject with afterwards.
+ * @property {() => void} [rest] A source that has no end was paused.
  * @property {(error: unknown, deliberate: boolean) => unknown} fail Resolves to whether anyone heard.
  * @property {() => void} restart What has come so far is void.
  */

@@ -18,6 +18,8 @@ const { binaryPath } = require('./binary.js');
  * @property {(id: number) => void} cancel
  * @property {(id: number, layout: Arguments, niceness: number) => Failure | null} runPipeline
  * @property {(id: number, abort: boolean) => void} stopPipeline
+ * @property {(call: number, args: Arguments) => Outcome} network
+ * @property {(end: number, bytes: Uint8Array) => number} tryWrite
  * @property {() => [running: number, queued: number, longestWait: number]} load
  * @property {(rows: Float64Array) => any[]} drain
  * @property {(alive: boolean) => void} keepAlive
@@ -26,6 +28,7 @@ const { binaryPath } = require('./binary.js');
 /**
  * @typedef {object} Addon
  * @property {() => string[]} taskNames
+ * @property {() => string[]} networkCalls
  * @property {() => number} availableCores
  * @property {(niceness: number) => void} lowerPriority
  * @property {(task: number, args: Arguments) => Outcome} runHere

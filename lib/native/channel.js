@@ -1,6 +1,6 @@
 'use strict';
 
-// This environment's way to Rust's threads and back, which tasks and pipelines share.
+// This environment's way to Rust's threads and back, which tasks, pipelines and sockets share.
 // `native/binding/src/completion/README.md` has the protocol.
 
 const { settings } = require('../config.js');

@@ -15,7 +15,7 @@ const { NexusError } = require('../errors.js');
  */
 /** @typedef {[true, any] | [false, Failure]} Outcome */
 
-/** Windows' own numbers for the errors that reading, writing and seeking a file can meet. */
+/** Windows' own numbers for the errors that files and sockets can meet. */
 const WINDOWS_CODES = new Map([
   [5, 'EPERM'],
   [6, 'EBADF'],
@@ -23,10 +23,24 @@ const WINDOWS_CODES = new Map([
   [39, 'ENOSPC'],
   [112, 'ENOSPC'],
   [131, 'EINVAL'],
+  [10013, 'EACCES'],
+  [10022, 'EINVAL'],
+  [10024, 'EMFILE'],
+  [10040, 'EMSGSIZE'],
+  [10047, 'EAFNOSUPPORT'],
+  [10048, 'EADDRINUSE'],
+  [10049, 'EADDRNOTAVAIL'],
+  [10051, 'ENETUNREACH'],
+  [10053, 'ECONNABORTED'],
+  [10054, 'ECONNRESET'],
+  [10058, 'EPIPE'],
+  [10060, 'ETIMEDOUT'],
+  [10061, 'ECONNREFUSED'],
+  [10065, 'EHOSTUNREACH'],
 ]);
 
 /**
- * The error that `node:fs` would give.
+ * The error that Node would give.
  * @param {NonNullable<Failure[3]>} system
  * @param {string} fallback The message for a number that Node has no name for.
  */
@@ -35,7 +49,8 @@ function systemError([number, syscall, path], fallback) {
     process.platform === 'win32' ? name === WINDOWS_CODES.get(number) : errno === -number,
   );
   const [errno, [code, text]] = known ?? [-number, ['UNKNOWN', fallback]];
-  return Object.assign(new Error(`${code}: ${text}, ${syscall}`), { errno, code, syscall, path });
+  const error = new Error(`${code}: ${text}, ${syscall}`);
+  return Object.assign(error, { errno, code, syscall }, path && { path });
 }
 
 /**

@@ -16,11 +16,11 @@ const JAVASCRIPT = [
   ['native', 'capture'],
   ['tasks', 'workers'],
   ['io'],
-  ['express', 'parallel', 'runtime'],
+  ['express', 'net', 'parallel', 'runtime'],
   ['index'],
   ['register'],
 ];
-const RUST = [['error'], ['cancel', 'value'], ['pool'], ['filter'], ['task', 'pipeline'], ['lib']];
+const RUST = [['error'], ['cancel', 'value'], ['pool'], ['filter'], ['task', 'pipeline'], ['net'], ['lib']];
 
 /** The first part of a path, less any extension. */
 const unitOf = (file) => file.split(path.sep)[0].replace(/\.\w+$/, '');

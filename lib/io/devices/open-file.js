@@ -150,18 +150,27 @@ class OpenFile {
   }
 
   async park() {
-    if (this.#path && this.bounded) await this.turns.run(() => runAsync(this.#park()));
+    if (this.#path && this.bounded) await this.turns.run(() => this.#tidy(this.#park()));
   }
 
   /** Calls that were made before it still run. */
   close() {
     this.closed = true;
-    this.#closing ??= this.turns.run(() => runAsync(this.#giveBack()));
+    this.#closing ??= this.turns.run(() => this.#tidy(this.#giveBack()));
     return this.#closing;
   }
 
   requireOpen() {
     if (this.closed) throw invalidState(`The device for ${this.name} is closed`);
+  }
+
+  /**
+   * Closing a file that was written can wait for the disk. For one that was read, these calls are as
+   * quick as those that opened it, and a trip to a thread for each would cost several times more.
+   * @param {Steps<void>} steps
+   */
+  #tidy(steps) {
+    return this.#writing || !this.regular ? runAsync(steps) : runSync(steps);
   }
 
   /** @param {number} descriptor */

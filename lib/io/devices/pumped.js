@@ -3,7 +3,8 @@
 const { hasListeners } = require('../../emitter.js');
 const { deferred, ignore } = require('../deferred.js');
 const { closedEarly, invalidState } = require('../errors.js');
-const { ATTACH, SOURCE } = require('../protocol.js');
+const { isPeers } = require('../peer-errors.js');
+const { ABORT, ATTACH, RUN_OUT, SOURCE } = require('../protocol.js');
 const { Pump } = require('../pump.js');
 const { PushSourceDevice } = require('./bases.js');
 
@@ -13,7 +14,10 @@ const { PushSourceDevice } = require('./bases.js');
 /**
  * @typedef {object} Ownership
  * @property {() => Promise<unknown>} [rewind]
- * @property {() => unknown} close
+ * @property {() => unknown} [close]
+ * @property {(chunk: any) => unknown[]} [about] What `data` listeners get after the chunk.
+ * @property {(failed: boolean) => void} [settled] Everybody has heard the outcome of a flow.
+ * @property {boolean} [endless] A pause resolves `resume()`.
  */
 
 /** A push device of this package's own: a source, driven for its listeners and its streams. */
@@ -36,7 +40,11 @@ class PumpedDevice extends PushSourceDevice {
     super();
     this.#source = source;
     this.#pump = new Pump(source, {
-      data: (chunk) => Promise.all([this.emit('data', chunk), this.#tell((s) => s.data(chunk))]),
+      data: (chunk) =>
+        Promise.all([
+          this.emit('data', chunk, ...(source.about?.(chunk) ?? [])),
+          this.#tell((stream) => stream.data(chunk)),
+        ]),
       route: () =>
         this.#streams.length === 1 && !hasListeners(this, 'data')
           ? this.#streams[0].route()
@@ -81,6 +89,11 @@ class PumpedDevice extends PushSourceDevice {
 
   async pause() {
     if (this.#rewinding) await this.#rewinding.catch(ignore);
+    if (this.#source.endless) {
+      this.#tell((stream) => stream.rest?.());
+      this.#done?.resolve(this);
+      this.#done = undefined;
+    }
     await this.#pump.pause();
     return this;
   }
@@ -100,11 +113,20 @@ class PumpedDevice extends PushSourceDevice {
   }
 
   async close() {
-    const cutShort = !this.#closed && this.#done;
+    const cutShort = this.#closed ? undefined : this[ABORT](closedEarly());
     this.#closed = true;
-    if (cutShort) await this.#pump.fail(closedEarly(), true);
-    await this.#source.close();
+    if (cutShort) await cutShort;
+    await this.#source.close?.();
     return this;
+  }
+
+  /** @param {unknown} error */
+  [ABORT](error) {
+    return this.#done && this.#pump.fail(error, true);
+  }
+
+  [RUN_OUT]() {
+    if (this.#done) this.#pump.resume();
   }
 
   [SOURCE]() {
@@ -127,12 +149,15 @@ class PumpedDevice extends PushSourceDevice {
     const done = this.#done;
     // From here on, a listener that resets the device and resumes it begins a new promise.
     this.#done = undefined;
+    const farewell = this.#source.farewell?.();
     try {
-      await Promise.all([this.emit('end'), this.#tell((stream) => stream.end())]);
-      done?.resolve(this);
+      await Promise.all([this.emit('end'), this.#tell((stream) => stream.end(farewell))]);
     } catch (error) {
-      await this.#fail(error, false, done);
+      return this.#fail(error, false, done);
     }
+    if (farewell) return this.#fail(farewell, false, done);
+    done?.resolve(this);
+    this.#source.settled?.(false);
   }
 
   /**
@@ -144,9 +169,11 @@ class PumpedDevice extends PushSourceDevice {
     const heard = await this.#tell((stream) => stream.fail(error, deliberate));
     // Each stream has a listener here, which does not mean that the program will hear of it.
     const listened = hasListeners(this, 'error') && this.#errorListeners > this.#streams.length;
-    if (deliberate || listened || heard.includes(true)) done?.promise.catch(ignore);
+    if (deliberate || listened || heard.includes(true) || isPeers(error))
+      done?.promise.catch(ignore);
     if (!deliberate) this.emit('error', error);
     done?.reject(error);
+    this.#source.settled?.(!deliberate);
   }
 }
 

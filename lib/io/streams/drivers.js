@@ -59,7 +59,8 @@ function driveOurPush(device, consumer) {
   return {
     ...controls(pump),
     resume() {
-      if (!device.ready) consumer.fail(invalidState('The device is closed'), false);
+      if (!device.ready)
+        consumer.fail(device[SOURCE]().farewell?.() ?? invalidState('The device is closed'), false);
       else if (pump.ended) consumer.fail(invalidState('The source has ended. Call reset()'), false);
       else Promise.resolve(device.resume()).catch(ignore);
     },

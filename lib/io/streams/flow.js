@@ -6,6 +6,7 @@ const { sizeOf, snapshot } = require('../chunks.js');
 const { deferred, ignore } = require('../deferred.js');
 const { invalidState } = require('../errors.js');
 const { Chain } = require('../filters/chain.js');
+const { isPeers } = require('../peer-errors.js');
 const { SOURCE, isStock } = require('../protocol.js');
 const { drive } = require('./drivers.js');
 const { abandon, branchOf, put } = require('./targets.js');
@@ -146,7 +147,8 @@ class Flow {
     this.#stream.emit('progress', { done, total }).catch((error) => this.abort(error));
   }
 
-  async end() {
+  /** @param {Error} [farewell] */
+  async end(farewell) {
     if (this.#failure) throw this.#failure.error;
     this.#activate();
     const { chain } = this;
@@ -172,7 +174,7 @@ class Flow {
     if (this.#stream.device.type === 'pull') this.pipes.clear();
     else this.#ended = { promise: done.promise, pipes };
     await this.#stream.emit('end').then(
-      () => done.resolve(this.#stream),
+      () => (farewell ? this.#reject(done, farewell, false) : done.resolve(this.#stream)),
       (error) => this.#reject(done, error, false),
     );
   }
@@ -185,6 +187,11 @@ class Flow {
     if (this.#ended) return undefined;
     this.#failure ??= { error, tidied: this.#tidy(error, deliberate) };
     return this.#failure.tidied;
+  }
+
+  rest() {
+    this.#done?.resolve(this.#stream);
+    this.#done = undefined;
   }
 
   restart() {
@@ -217,7 +224,8 @@ class Flow {
    */
   #reject(done, error, deliberate) {
     // A program that closed the stream, or listens for errors, need not watch the promise too.
-    if (deliberate || hasListeners(this.#stream, 'error')) done?.promise.catch(ignore);
+    const handled = deliberate || hasListeners(this.#stream, 'error') || isPeers(error);
+    if (handled) done?.promise.catch(ignore);
     if (!deliberate) this.announce(error);
     done?.reject(error);
   }

@@ -5,6 +5,7 @@ const { checkOptions } = require('../../checks.js');
 const { deferred } = require('../deferred.js');
 const { toSink, toSource } = require('../devices/node-streams.js');
 const { closedEarly, invalidState } = require('../errors.js');
+const { SOURCE } = require('../protocol.js');
 const { FilteredStream } = require('./filtered.js');
 const { Flow } = require('./flow.js');
 const { Reads } = require('./reads.js');
@@ -89,6 +90,7 @@ class ReadableStream extends FilteredStream {
 
   async close() {
     const flow = this.#flow;
+    if (flow.active && this.#source()?.farewell) return this.device.close();
     if (flow.active) await flow.driver.fail(closedEarly(), true);
     // Filters that `read()` left in mid-stream become free for another.
     else
@@ -121,12 +123,20 @@ class ReadableStream extends FilteredStream {
         yield offer?.chunk;
         offer?.taken.resolve();
       }
-      await outcome;
+      // A loop over a socket ends where its data does.
+      await outcome.catch((error) => {
+        if (error !== this.#source()?.farewell?.()) throw error;
+      });
     } finally {
       this.off('data', listener);
       if (!over) await this.close();
       offer?.taken.resolve();
     }
+  }
+
+  /** @returns {import('../pump.js').Source | undefined} */
+  #source() {
+    return this.device[SOURCE]?.();
   }
 }
 

@@ -5,6 +5,7 @@ const { sizeOf, snapshot } = require('../chunks.js');
 const { toSink } = require('../devices/node-streams.js');
 const { invalidState } = require('../errors.js');
 const { Chain } = require('../filters/chain.js');
+const { sparePeers } = require('../peer-errors.js');
 const { ABANDON, BRANCH, PUT, markStock } = require('../protocol.js');
 const { Turns } = require('../turns.js');
 const { FilteredStream } = require('./filtered.js');
@@ -33,8 +34,8 @@ class WritableStream extends FilteredStream {
   }
 
   /** @param {unknown} chunk */
-  async write(chunk) {
-    return this[PUT](snapshot(chunk));
+  write(chunk) {
+    return sparePeers(async () => this[PUT](snapshot(chunk)));
   }
 
   /** @param {unknown} chunk */

@@ -7,11 +7,12 @@ pub mod file;
 
 use std::sync::Arc;
 
-use napi::bindgen_prelude::{Array, Float64ArraySlice, Function, Unknown};
+use napi::bindgen_prelude::{Array, Float64ArraySlice, Function, Uint8ArraySlice, Unknown};
 use napi::{Env, Result};
 use napi_derive::napi;
 use nexus_core::cancel::Cancel;
 use nexus_core::error::{Error, catch_panic};
+use nexus_core::net::{CALLS, Network};
 use nexus_core::pipeline::{Pipeline, Runs};
 use nexus_core::pool::{self, Job, Pool, Queue, Settings};
 use nexus_core::task::{TASKS, Task};
@@ -23,6 +24,12 @@ use crate::convert::Failure;
 #[napi(catch_unwind)]
 pub fn task_names() -> Vec<&'static str> {
     TASKS.iter().map(|(name, _)| *name).collect()
+}
+
+/// The names of the calls on the network. A call is addressed by its index here.
+#[napi(catch_unwind)]
+pub fn network_calls() -> Vec<&'static str> {
+    CALLS.iter().map(|(name, _)| *name).collect()
 }
 
 /// The cores that this process may use.
@@ -54,6 +61,7 @@ pub struct Dispatcher {
     channel: Arc<Channel>,
     queue: Arc<Queue>,
     runs: Arc<Runs>,
+    network: Arc<Network>,
     pool: Option<Pool>,
 }
 
@@ -69,7 +77,10 @@ impl Dispatcher {
         let sender = Arc::clone(&channel);
         let runs = Runs::new(move |event| sender.send(event));
         env.add_env_cleanup_hook(Arc::clone(&runs), |runs| runs.abort_all())?;
-        Ok(Self { channel, queue, runs, pool: None })
+        let sender = Arc::clone(&channel);
+        let network = Network::new(move |event| sender.send(event));
+        env.add_env_cleanup_hook(Arc::clone(&network), |network| network.shut_down())?;
+        Ok(Self { channel, queue, runs, network, pool: None })
     }
 
     /// Starts the threads, or joins those that run with these settings. Gives any error.
@@ -116,6 +127,28 @@ impl Dispatcher {
     #[napi(catch_unwind)]
     pub fn stop_pipeline(&self, id: i64, abort: bool) {
         self.runs.stop(id as u64, abort);
+    }
+
+    /// Makes one of the network's [`CALLS`]. Gives `[true, value]` or `[false, failure]`.
+    #[napi(catch_unwind)]
+    pub fn network<'env>(
+        &self,
+        env: &'env Env,
+        call: u32,
+        args: Array,
+    ) -> Result<(bool, Unknown<'env>)> {
+        let result = catch_panic(|| {
+            let (_, call) =
+                CALLS.get(call as usize).ok_or_else(|| Error::internal("no such call"))?;
+            call(&self.network, convert::args(&args)?)
+        });
+        convert::outcome(env, result)
+    }
+
+    /// Writes what a TCP socket takes at once, with no copy and no other thread. Gives the count.
+    #[napi(catch_unwind)]
+    pub fn try_write(&self, end: i64, bytes: Uint8ArraySlice) -> f64 {
+        self.network.try_write(end as u64, &bytes) as f64
     }
 
     /// Gives `[running, queued, longest wait in milliseconds]`.

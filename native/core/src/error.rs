@@ -13,6 +13,14 @@ pub enum Kind {
     TooLarge,
     /// The system refused memory or a thread.
     NoResources,
+    /// The call would be fine at another time.
+    InvalidState,
+    /// A peer took too long.
+    Timeout,
+    /// A peer has left.
+    Disconnected,
+    /// This side closed a connection that was in use.
+    Closed,
     /// The work was stopped through its [`Cancel`](crate::cancel::Cancel).
     Cancelled,
     /// A bug of ours, such as a panic.
@@ -26,6 +34,10 @@ impl Kind {
             Self::InvalidArgument => "ERR_NEXUS_INVALID_ARGUMENT",
             Self::TooLarge => "ERR_NEXUS_TOO_LARGE",
             Self::NoResources => "ERR_NEXUS_NO_RESOURCES",
+            Self::InvalidState => "ERR_NEXUS_INVALID_STATE",
+            Self::Timeout => "ERR_NEXUS_TIMEOUT",
+            Self::Disconnected => "ERR_NEXUS_DISCONNECTED",
+            Self::Closed => "ERR_NEXUS_CLOSED",
             // JavaScript settles a call before it cancels the work, so it never sees this kind.
             Self::Cancelled | Self::Internal => "ERR_NEXUS_INTERNAL",
         }
@@ -54,7 +66,7 @@ pub enum Detail {
         errno: i32,
         /// The call, such as `write`.
         call: &'static str,
-        /// What it was made on, such as a file's path.
+        /// What it was made on, such as a file's path. Empty for a socket.
         subject: String,
     },
 }

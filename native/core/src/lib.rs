@@ -3,6 +3,7 @@
 pub mod cancel;
 pub mod error;
 pub mod filter;
+pub mod net;
 pub mod pipeline;
 pub mod pool;
 pub mod task;

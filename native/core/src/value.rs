@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::error::{Error, Result};
 
@@ -94,6 +95,10 @@ from_value! {
     f64: Value::Number(number) => Some(number);
     u8: Value::Number(number) => (f64::from(number as u8) == number).then_some(number as u8);
     u32: Value::Number(number) => (f64::from(number as u32) == number).then_some(number as u32);
+    u64: Value::Number(number) => (number as u64 as f64 == number).then_some(number as u64);
+    // From milliseconds, with `Infinity` as the longest.
+    Duration: Value::Number(number) =>
+        Some(Duration::try_from_secs_f64(number / 1000.0).unwrap_or(Duration::MAX));
     String: Value::Text(text) => Some(text);
     Vec<u8>: Value::Bytes(bytes) => Some(bytes);
     Args: Value::List(items) => Some(Args::new(items));

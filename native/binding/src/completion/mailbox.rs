@@ -38,7 +38,9 @@ impl Mailbox {
         let mut bytes = 0;
         let fits = |event: &&Event| {
             let room = bytes < BATCH_BYTES;
-            if let Event::Finished { result: Ok(value), .. } = event {
+            if let Event::Finished { result: Ok(value), .. }
+            | Event::News { result: Ok(value), .. } = event
+            {
                 bytes += value.size();
             }
             room

@@ -46,20 +46,24 @@ impl Channel {
         let mut values = env.create_array(events.len() as u32)?;
         for (index, (event, row)) in events.into_iter().zip(rows.chunks_exact_mut(ROW)).enumerate()
         {
-            match event {
-                Event::Started { id } => row.copy_from_slice(&[id as f64, STARTED, 0.0, 0.0]),
+            let (id, result, times) = match event {
+                Event::Started { id } => {
+                    row.copy_from_slice(&[id as f64, STARTED, 0.0, 0.0]);
+                    continue;
+                }
                 Event::Progress { id, bytes } => {
                     row.copy_from_slice(&[id as f64, PROGRESSED, 0.0, 0.0]);
                     values.set(index as u32, bytes as f64)?;
+                    continue;
                 }
-                Event::Finished { id, result, waited, ran } => {
-                    let (succeeded, value) = convert::outcome(env, result)?;
-                    let state = if succeeded { SUCCEEDED } else { FAILED };
-                    let [waited, ran] = [waited, ran].map(convert::milliseconds);
-                    row.copy_from_slice(&[id as f64, state, waited, ran]);
-                    values.set(index as u32, value)?;
-                }
-            }
+                Event::News { id, result } => (id, result, Default::default()),
+                Event::Finished { id, result, waited, ran } => (id, result, [waited, ran]),
+            };
+            let (succeeded, value) = convert::outcome(env, result)?;
+            let state = if succeeded { SUCCEEDED } else { FAILED };
+            let [waited, ran] = times.map(convert::milliseconds);
+            row.copy_from_slice(&[id as f64, state, waited, ran]);
+            values.set(index as u32, value)?;
         }
         Ok(values)
     }

@@ -20,6 +20,8 @@ pub struct FileEnd {
     file: Arc<File>,
     name: String,
     read_size: usize,
+    largest_read: usize,
+    ended: bool,
     spares: Spares,
 }
 
@@ -30,6 +32,8 @@ impl FileEnd {
             file: Arc::new(file),
             name: name.into(),
             read_size: FIRST_READ,
+            largest_read: LARGEST_READ,
+            ended: false,
             spares: Spares::default(),
         }
     }
@@ -54,28 +58,42 @@ impl FileEnd {
 impl Source for FileEnd {
     fn read<'a>(&'a mut self, context: &'a Context) -> BoxFuture<'a, Result<Next>> {
         Box::pin(async move {
-            let (size, spare) = (self.read_size, self.spares.take());
-            let chunk =
-                self.call("read", context, move |file| read_some(file, spare, size)).await?;
-            if chunk.len() == size {
-                self.read_size = LARGEST_READ.min(2 * size);
+            if self.ended {
+                return Ok(Next::End);
             }
+            let (size, spare) = (self.read_size, self.spares.take());
+            let chunk = self.call("read", context, move |file| fill(file, spare, size)).await?;
+            self.ended = chunk.len() < size;
+            self.read_size = self.largest_read.min(2 * size);
             Ok(if chunk.is_empty() { Next::End } else { Next::Chunk(self.spares.lend(chunk)) })
         })
     }
+
+    fn limit_chunks(&mut self, largest: usize) {
+        self.largest_read = self.largest_read.min(largest);
+    }
 }
 
-fn read_some(mut file: &File, mut chunk: Vec<u8>, size: usize) -> io::Result<Vec<u8>> {
+/// Gives fewer bytes than asked only at the end, so a small file takes one trip to a thread.
+fn fill(mut file: &File, mut chunk: Vec<u8>, size: usize) -> io::Result<Vec<u8>> {
+    // `read_to_end` spares the zeroing, but starts with small reads, which suits only the first.
+    if size == FIRST_READ {
+        chunk.clear();
+        chunk.reserve_exact(size);
+        return file.take(size as u64).read_to_end(&mut chunk).map(|_| chunk);
+    }
     chunk.resize(size, 0);
-    loop {
-        match file.read(&mut chunk) {
+    let mut filled = 0;
+    while filled < size {
+        match file.read(&mut chunk[filled..]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-            count => {
-                chunk.truncate(count?);
-                return Ok(chunk);
-            }
+            Err(cause) => return Err(cause),
         }
     }
+    chunk.truncate(filled);
+    Ok(chunk)
 }
 
 impl Sink for FileEnd {

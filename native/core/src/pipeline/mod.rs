@@ -45,6 +45,9 @@ pub trait Source: Send {
     /// A source that may wait for long, such as a socket, must also wait for [`Context::stop`].
     /// The future is always run to its end, so no data is lost with it.
     fn read<'a>(&'a mut self, context: &'a Context) -> BoxFuture<'a, Result<Next>>;
+
+    /// Asks for chunks of at most this size, if the source has the choice.
+    fn limit_chunks(&mut self, _largest: usize) {}
 }
 
 /// Where a pipeline's bytes go.
@@ -56,6 +59,11 @@ pub trait Sink: Send {
     /// Called after the last chunk of a stream that is whole, and never after a stop or a failure.
     fn end<'a>(&'a mut self, _context: &'a Context) -> BoxFuture<'a, Result<()>> {
         Box::pin(async { Ok(()) })
+    }
+
+    /// The most that a source should read at once for this sink.
+    fn largest_chunk(&self) -> usize {
+        usize::MAX
     }
 }
 
@@ -96,11 +104,13 @@ struct Branch {
 impl Pipeline {
     /// Reads `[source, [stage, …], [[[stage, …], sink], …]]`, where each end is an [`Opener`].
     pub fn read(mut args: Args) -> Result<Self> {
-        let source = args.take::<Arc<Opener<dyn Source>>>()?()?;
+        let mut source = args.take::<Arc<Opener<dyn Source>>>()?()?;
         let stages = args.take()?;
         let branches = args.take::<Vec<Args>>()?.into_iter().map(|mut args| {
             Ok(Branch { stages: args.take()?, sink: args.take::<Arc<Opener<dyn Sink>>>()?()? })
         });
-        Ok(Self { source, stages, branches: branches.collect::<Result<_>>()? })
+        let branches = branches.collect::<Result<Vec<_>>>()?;
+        branches.iter().for_each(|branch| source.limit_chunks(branch.sink.largest_chunk()));
+        Ok(Self { source, stages, branches })
     }
 }

@@ -21,7 +21,9 @@ pub fn runtime() -> Result<&'static Runtime> {
     let mut builder = Builder::new_multi_thread();
     builder.worker_threads(available_cores()).max_blocking_threads(BLOCKING_THREADS);
     // tokio panics when the system refuses a thread.
-    let built = catch_panic(|| builder.thread_name("nexus-io").build().map_err(Error::internal));
+    let built = catch_panic(|| {
+        builder.enable_all().thread_name("nexus-io").build().map_err(Error::internal)
+    });
     let runtime =
         built.map_err(|_| Error::new(Kind::NoResources, "Could not start I/O threads"))?;
     Ok(*slot.insert(Box::leak(Box::new(runtime))))

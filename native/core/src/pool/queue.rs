@@ -39,6 +39,13 @@ pub enum Event {
         /// The bytes that it has read.
         bytes: u64,
     },
+    /// A call on a socket has ended, or a listener has something to tell.
+    News {
+        /// The call or the listener.
+        id: u64,
+        /// What happened.
+        result: Result<Value>,
+    },
     /// The job ended. Every job that started sends this once.
     Finished {
         /// The job.
