@@ -1,7 +1,7 @@
 'use strict';
 
 const { invalidState } = require('../io/errors.js');
-const { blamePeer } = require('../io/peer-errors.js');
+const { blamePeer, isPeers } = require('../io/peer-errors.js');
 const { call, start } = require('../native/network.js');
 const { locate } = require('./addresses.js');
 
@@ -100,7 +100,8 @@ class End {
       this.fault = blamePeer(fault.code === error?.code ? error : fault);
     }
     const { fault } = this;
-    if (fault && error?.message === fault.message) blamePeer(error);
+    const follows = error?.message === fault?.message || error?.code === 'ERR_NEXUS_CLOSED';
+    if (isPeers(fault) && follows) blamePeer(error);
     return fault;
   }
 

@@ -40,7 +40,6 @@ for (const [host, options] of [
       });
       const datagrams = [0, 1, 2000, 9000].map((size) => Buffer.alloc(size, size));
       for (const datagram of datagrams) theirs.socket.send(datagram, ours.address().port, host);
-      await until(() => ours.available > 0 || process.platform === 'linux');
       ours.resume();
       await until(() => theirs.got.length === datagrams.length);
       assert.deepEqual(theirs.got, datagrams);

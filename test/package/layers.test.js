@@ -20,7 +20,15 @@ const JAVASCRIPT = [
   ['index'],
   ['register'],
 ];
-const RUST = [['error'], ['cancel', 'value'], ['pool'], ['filter'], ['task', 'pipeline'], ['net'], ['lib']];
+const RUST = [
+  ['error'],
+  ['cancel', 'value'],
+  ['pool'],
+  ['filter'],
+  ['task', 'pipeline'],
+  ['net'],
+  ['lib'],
+];
 
 /** The first part of a path, less any extension. */
 const unitOf = (file) => file.split(path.sep)[0].replace(/\.\w+$/, '');

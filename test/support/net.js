@@ -13,7 +13,7 @@ function listen(t, Kind, listener, options, host = HOST) {
   const errors = [];
   server.on('connection', listener);
   server.on('error', (error) => errors.push(error));
-  const { port } = server.bind(host, 0).listen().address();
+  const { port } = server.bind(host, 0, true).listen().address();
   t.after(() => server.close({ timeout: 0 }));
   return { server, errors, port, url: `http://${host.includes(':') ? `[${host}]` : host}:${port}` };
 }

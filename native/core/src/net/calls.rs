@@ -142,7 +142,7 @@ fn close(network: &Arc<Network>, mut args: Args) -> Result<Value> {
         Some(End::Tcp(socket)) => network.spawn(socket.close())?,
         Some(End::Udp(socket)) => socket.close(),
         Some(End::Exchange(exchange)) => {
-            exchange.abandon();
+            exchange.release();
             if exchange.has_body() {
                 network.spawn(exchange.discard())?;
             }

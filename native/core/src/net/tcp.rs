@@ -137,7 +137,9 @@ impl Inlet for Socket {
         Box::pin(async move {
             let size = 2 * self.last_read.load(Ordering::Relaxed);
             let read = read_some(&self.stream, size.clamp(READ_SIZES.0, READ_SIZES.1));
-            let Some(bytes) = self.closed.run_until_cancelled(read).await else { return Ok(None) };
+            let Some(bytes) = self.closed.run_until_cancelled(read).await else {
+                return self.check().map(|()| None);
+            };
             let bytes = bytes.map_err(|cause| self.fail(failed("read")(cause)))?;
             self.last_read.store(bytes.len(), Ordering::Relaxed);
             if bytes.is_empty() { self.check().map(|()| None) } else { Ok(Some(bytes)) }

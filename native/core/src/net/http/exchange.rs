@@ -33,6 +33,8 @@ pub struct Exchange {
     body: Option<tokio::sync::Mutex<Incoming>>,
     /// The client holds its body back until that is asked for.
     withheld: AtomicBool,
+    /// JavaScript has let go, so a reader that is left would share the body with `discard`.
+    released: AtomicBool,
     is_head: bool,
     persistent: bool,
     reply: Mutex<Reply>,
@@ -50,6 +52,7 @@ impl Exchange {
             is_head: request.method() == Method::HEAD,
             body: (head.length != Some(0)).then(|| request.into_body().into()),
             withheld: head.expects.into(),
+            released: AtomicBool::new(false),
             persistent: head.persistent,
             reply: Mutex::new(Reply::Unsent(sender, Head::default())),
             link: Arc::clone(&link),
@@ -111,7 +114,8 @@ impl Exchange {
     }
 
     /// Unless the response is complete, the connection ends once what there is of it has gone out.
-    pub fn abandon(&self) {
+    pub fn release(&self) {
+        self.released.store(true, Relaxed);
         let reply = &mut *lock(&self.reply);
         if !matches!(reply, Reply::Complete) {
             *reply = Reply::Abandoned;
@@ -172,11 +176,8 @@ impl Exchange {
                     _ => {}
                 },
                 None if self.link.fault.get().is_none() => break,
-                Some(Err(cause)) if !self.link.over.is_cancelled() => {
-                    let problem = format!("The request's body is malformed: {cause}");
-                    return Err(Error::new(Kind::InvalidArgument, problem));
-                }
-                _ => return Err(self.link.fault()),
+                // The wire has passed the framing, so this is nearly always a lost connection.
+                _ => return Err(self.link.broken()),
             }
         }
         Ok(None)
@@ -202,7 +203,10 @@ impl AsRef<[u8]> for Shared {
 
 impl Inlet for Exchange {
     fn read(self: Arc<Self>) -> BoxFuture<'static, Result<Option<Vec<u8>>>> {
-        Box::pin(async move { Ok(self.next().await?.map(Vec::from)) })
+        Box::pin(async move {
+            let bytes = self.next().await?;
+            if self.released.load(Relaxed) { Err(cut_short()) } else { Ok(bytes.map(Vec::from)) }
+        })
     }
 }
 
@@ -210,7 +214,7 @@ impl Outlet for Exchange {
     fn write(self: Arc<Self>, chunk: Chunk) -> BoxFuture<'static, Result<()>> {
         Box::pin(async move {
             let Some(sender) = self.admit(chunk.len() as u64)? else { return Ok(()) };
-            sender.send(Bytes::from_owner(Shared(chunk))).await.map_err(|_| self.link.fault())
+            sender.send(Bytes::from_owner(Shared(chunk))).await.map_err(|_| self.link.broken())
         })
     }
 

@@ -54,6 +54,12 @@ impl Link {
         self.over.cancel();
     }
 
+    /// For when hyper has let go of a body, which it may do before the connection knows why.
+    pub fn broken(&self) -> Error {
+        self.end(Some(left()));
+        self.fault()
+    }
+
     pub fn fault(&self) -> Error {
         self.fault.get().cloned().unwrap_or_else(left)
     }
