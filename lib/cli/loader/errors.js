@@ -1,0 +1,15 @@
+'use strict';
+
+const { NexusError } = require('../../errors.js');
+
+/**
+ * @param {URL | string} url
+ * @param {string} reason
+ * @param {import('../../index.js').ErrorCode} [code]
+ */
+function importError(url, reason, code = 'ERR_NEXUS_IMPORT') {
+  const shown = Object.assign(new URL(url), { username: '', password: '' });
+  return new NexusError(code, `Cannot import ${shown}: ${reason}`);
+}
+
+module.exports = { importError };
