@@ -2,7 +2,8 @@
 
 // Finds the module that exports a value, so that a worker can load it again in place of a copy.
 
-const { builtinModules, createRequire, isBuiltin } = require('node:module');
+const fs = require('node:fs');
+const { Module, builtinModules, isBuiltin } = require('node:module');
 const { pathToFileURL } = require('node:url');
 const { promisify, types } = require('node:util');
 const { entryFiles, fileOf, packageOf } = require('./files.js');
@@ -196,6 +197,18 @@ function indexImports(scriptId, from, scope) {
 }
 
 /**
+ * A plain `require` decides the format anew, and could run as CommonJS what a hook made a module.
+ * @param {string} file
+ */
+function requireAsModule(file) {
+  if (!Reflect.get(process.features, 'require_module')) return undefined;
+  /** @type {any} */
+  const module = Object.assign(new Module(file), { filename: file });
+  module._compile(fs.readFileSync(file, 'utf8'), file, 'module');
+  return module.exports;
+}
+
+/**
  * Takes in what an ES module that has already run exports, where Node lets `require` read that.
  * @param {string} url
  */
@@ -205,7 +218,7 @@ function indexExports(url) {
   const isPlain = !url.includes('?') && !require.extensions['.ts'];
   if (!file || !isPlain || indexed.has(url) || entryFiles().includes(file)) return;
   try {
-    const namespace = createRequire(file)(file);
+    const namespace = requireAsModule(file);
     if (!types.isModuleNamespaceObject(namespace)) return;
     recordModule(namespace, 'import', url, packageOf(file) ? Rank.INSIDE_PACKAGE : Rank.USER, file);
     indexed.add(url);

@@ -73,8 +73,10 @@ class Subject {
     return location ? scriptById(location.scriptId) : { url: '', isModule: false };
   }
 
+  /** A path, or the URL of a module that was downloaded. */
   get file() {
-    return fileOf(this.#script.url);
+    const { url, isModule } = this.#script;
+    return isModule && /^https?:/.test(url) ? url : fileOf(url);
   }
 
   /** Whose code it is, if not the user's. */

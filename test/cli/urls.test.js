@@ -18,6 +18,7 @@ test('https imports work: static, dynamic, redirected and relative', async (t) =
         import b from 'b.js?x=1';
         import c from '/c.js';
         import { sep } from 'path';
+        import 'node:os';
         import imported from 'nexus-parallel';
         export default [a, b, c, sep, imported === Nexus, import.meta.url].join(' ');
         export const later = () => import('../data.json', { with: { type: 'json' } });`,

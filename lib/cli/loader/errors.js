@@ -2,10 +2,12 @@
 
 const { NexusError } = require('../../errors.js');
 
+/** @import * as Public from '../../../index.js' */
+
 /**
  * @param {URL | string} url
  * @param {string} reason
- * @param {import('../../index.js').ErrorCode} [code]
+ * @param {Public.ErrorCode} [code]
  */
 function importError(url, reason, code = 'ERR_NEXUS_IMPORT') {
   const shown = Object.assign(new URL(url), { username: '', password: '' });

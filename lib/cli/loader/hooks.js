@@ -13,6 +13,7 @@ const { findImport } = require('./files.js');
 /** @typedef {(specifier: string, context: Context) => any} Next */
 
 const HERE = pathToFileURL(__filename).href;
+const OUR_FOLDER = new URL('../..', HERE).href;
 const REMOTE = /^https?:/i;
 /** Any other file of a program is an ES module, whatever a package.json says. */
 const OTHER_FORMAT = /\.(cjs|json|node|wasm|[cm]?ts)$/;
@@ -47,8 +48,9 @@ function remote() {
  * @param {string} url
  */
 function isOwnFile(url) {
+  if (!url.startsWith('file:') || url.startsWith(OUR_FOLDER) || fromPackages.has(url)) return false;
   const folder = packageFolder(url);
-  return url.startsWith('file:') && !fromPackages.has(url) && (!folder || folder === home);
+  return !folder || folder === home;
 }
 
 /**
@@ -84,8 +86,12 @@ function resolve(specifier, context, next) {
   if (/^nexus-parallel($|\/)/.test(specifier))
     return after(next(specifier, { ...context, parentURL: HERE }), asPackageFile);
 
+  // Node 20 would refuse a downloaded module these, and later versions do not.
+  if (REMOTE.test(parentURL) && isBuiltin(specifier))
+    return next(specifier, { ...context, parentURL: HERE });
+
   const hasScheme = URL.canParse(specifier);
-  if (REMOTE.test(hasScheme ? specifier : parentURL) && !isBuiltin(specifier))
+  if (REMOTE.test(hasScheme ? specifier : parentURL))
     return { url: remote().resolve(new URL(specifier, parentURL)), shortCircuit: true };
 
   const isOurs = hasScheme ? specifier.startsWith('file:') : isOwnFile(parentURL);

@@ -109,4 +109,18 @@ function portable({ bytes, start, end, extras }) {
   return { bytes: new Uint8Array(bytes.subarray(start, end)), start: 0, end: end - start, extras };
 }
 
-module.exports = { CLAIMING, Cell, Flag, POLLING, Report, STREAM_WINDOW, State, portable, tagOf };
+/** The environment data that the `nexus` command sets. Its `preload` is a module for workers to load. */
+const COMMAND = 'nexus-parallel/command';
+
+module.exports = {
+  CLAIMING,
+  COMMAND,
+  Cell,
+  Flag,
+  POLLING,
+  Report,
+  STREAM_WINDOW,
+  State,
+  portable,
+  tagOf,
+};

@@ -38,6 +38,7 @@ function coverageCounters() {
 
 /** @param {string | undefined} file */
 function importMeta(file) {
+  if (file && !path.isAbsolute(file)) return { url: file };
   return file && { url: pathToFileURL(file).href, filename: file, dirname: path.dirname(file) };
 }
 

@@ -2,16 +2,18 @@
 
 // A worker's connection to the main thread.
 
-const { receiveMessageOnPort, workerData } = require('node:worker_threads');
+const { getEnvironmentData, receiveMessageOnPort, workerData } = require('node:worker_threads');
 const { recycle } = require('../../values/bytes.js');
 const { Outbox } = require('../shared/outbox.js');
-const { Cell, Report } = require('../shared/protocol.js');
+const { COMMAND, Cell, Report } = require('../shared/protocol.js');
 
 /** @import { Parcel } from '../../values/tags.js' */
 /** @import { Command, Setup } from '../shared/protocol.js' */
 
 /** @type {Setup} */
 const setup = workerData.nexusParallel;
+/** Set under the `nexus` command. */
+const command = /** @type {{ preload: string } | undefined} */ (getEnvironmentData(COMMAND));
 const cells = new Int32Array(setup.cells, setup.number * Cell.COUNT * 4, Cell.COUNT);
 const outbox = new Outbox(setup.overflow, setup.outbox);
 
@@ -60,4 +62,4 @@ function flush() {
   if (outbox.hasUnannounced) ring();
 }
 
-module.exports = { cells, flush, listen, readMail, ring, send, setup };
+module.exports = { cells, command, flush, listen, readMail, ring, send, setup };

@@ -6,7 +6,7 @@ const { addon } = require('../../native/addon.js');
 const { configure } = require('../../config.js');
 const { NO_LINKS, encode } = require('../../values/encoder.js');
 const { Report } = require('../shared/protocol.js');
-const { send, setup } = require('./line.js');
+const { command, send, setup } = require('./line.js');
 const { startRunning } = require('./runner.js');
 
 /**
@@ -38,4 +38,5 @@ forward(process.stderr, Report.STDERR);
 // The same settings make built-in tasks share the main thread's Rust threads.
 configure({ threads: setup.threads, priority: setup.niceness });
 addon.lowerPriority(setup.niceness);
+if (command) require(command.preload);
 startRunning();

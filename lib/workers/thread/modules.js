@@ -7,6 +7,7 @@ const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { NexusError } = require('../../errors.js');
 const { guardEntry } = require('./entry-guard.js');
+const { command } = require('./line.js');
 
 /** @import { Origin } from '../../capture/recipes.js' */
 
@@ -39,11 +40,13 @@ function evaluate(expression, file) {
 
 /**
  * @param {string} file
+ * @param {boolean} [mustImport] Whether `require` could take the file for what it is not.
  * @returns {Promise<{ exports: any }>} Boxed, since the exports may have a `then`.
  */
-async function loadFile(file) {
+async function loadFile(file, mustImport = false) {
   try {
-    if (!/\.m[jt]s$/.test(file)) return { exports: Module.createRequire(file)(file) };
+    if (!mustImport && !/\.m[jt]s$/.test(file))
+      return { exports: Module.createRequire(file)(file) };
   } catch (error) {
     if (!NEEDS_IMPORT.includes(/** @type {any} */ (error)?.code)) throw error;
   }
@@ -99,7 +102,8 @@ async function loadOrigin({ via, specifier, from, path: steps }) {
  */
 async function loadExport(file, name) {
   guardEntry();
-  const { exports } = await loadFile(file).catch((error) =>
+  // The command's loader sees only imports.
+  const { exports } = await loadFile(file, command !== undefined).catch((error) =>
     Promise.reject(explain(error, file, false)),
   );
   const holder = [exports, exports?.default].find((each) => typeof each?.[name] === 'function');
