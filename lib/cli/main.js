@@ -27,8 +27,8 @@ Options:
   -h, --help       Print this text
 
 Commands:
-  serve            Serve an app over HTTP (see nexus serve --help)
-  worker           Work on jobs from elsewhere (see nexus worker --help)`;
+  serve            Run an HTTP app on every core (see nexus serve --help)
+  worker           Run tasks from a BullMQ queue (see nexus worker --help)`;
 
 const OPTIONS = /** @type {const} */ ({
   concurrency: { type: 'string' },

@@ -2,6 +2,7 @@
 
 // Runs a program in this process, so that its exit code, signals and input are simply its own.
 
+const { errorMonitor } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
@@ -25,6 +26,10 @@ const { findModule } = require('./loader/files.js');
 
 /** Node's exit code for a top-level `await` that nothing is left to settle. */
 const UNSETTLED = 13;
+const STRAY_FAILURES = [
+  ['unhandledRejection', 'unhandled rejection'],
+  ['uncaughtException', 'uncaught error'],
+];
 
 /** `module.register` came with Node 20.6, and `import.meta.filename` with 20.11. */
 function checkNode() {
@@ -44,16 +49,27 @@ function findEntry(file) {
   throw new NexusError('ERR_NEXUS_IMPORT', message);
 }
 
-/**
- * Prints a failure and carries on, unless the program listens for such failures itself.
- * @param {'unhandledRejection' | 'uncaughtException'} event
- * @param {string} title
- */
-function warnOf(event, title) {
-  // Ahead of the program's listeners, so that one added with `once` is still counted.
-  process.on(event, (/** @type {unknown} */ error) => {
-    if (process.listenerCount(event) === 1) console.error(`Warning: ${title}:`, error);
-  });
+/** @param {string} message */
+function stop(message) {
+  console.error(`nexus: ${message}`);
+  process.exit(1);
+}
+
+/** Prints a stray failure and carries on, unless the program listens for such failures itself. */
+function warnOfFailures() {
+  // With its output gone, as under `nexus file | head`, a program would run and warn without end.
+  const outputErrors = new WeakSet();
+  for (const stream of [process.stdout, process.stderr])
+    stream.on(errorMonitor, (error) => outputErrors.add(error));
+
+  for (const [event, title] of STRAY_FAILURES) {
+    // Ahead of the program's listeners, so that one added with `once` is still counted.
+    process.on(event, (error) => {
+      if (process.listenerCount(event) > 1) return;
+      if (outputErrors.has(error)) stop(`Cannot write the program's output: ${error.message}`);
+      console.error(`Warning: ${title}:`, error);
+    });
+  }
 }
 
 /**
@@ -61,12 +77,10 @@ function warnOf(event, title) {
  * @param {any} error
  */
 function crash(error) {
-  if (['ERR_NEXUS_IMPORT', 'ERR_NEXUS_INTEGRITY', 'ERR_MODULE_NOT_FOUND'].includes(error?.code)) {
-    console.error(`nexus: ${error.message}`);
-    process.exit(1);
-  }
+  if (['ERR_NEXUS_IMPORT', 'ERR_NEXUS_INTEGRITY', 'ERR_MODULE_NOT_FOUND'].includes(error?.code))
+    stop(error.message);
   // Only Node's own report of a fatal error shows the line of a syntax error.
-  process.removeAllListeners('unhandledRejection').removeAllListeners('uncaughtException');
+  for (const [event] of STRAY_FAILURES) process.removeAllListeners(event);
   process.exitCode = 1;
   throw error;
 }
@@ -112,8 +126,7 @@ function run(file, { args, concurrency, lock, frozen = false }) {
   };
   setEnvironmentData(COMMAND, program);
   require('./preload.js');
-  warnOf('unhandledRejection', 'unhandled rejection');
-  warnOf('uncaughtException', 'uncaught error');
+  warnOfFailures();
   start(entry);
 }
 

@@ -102,6 +102,19 @@ test('input and signals reach the program', async () => {
   }
 });
 
+test('a program ends when nobody reads its output any more', async () => {
+  for (const [name, source] of [
+    ['stdout', "setInterval(() => console.log('more'), 1)"],
+    ['stderr', "setInterval(() => Promise.reject(new Error('again')), 1)"],
+  ]) {
+    const { at } = project({ 'main.js': source });
+    const child = spawn(process.execPath, [BIN, at('main.js')], { timeout: 60_000 });
+    await once(child[name], 'data');
+    child[name].destroy();
+    assert.deepEqual(await once(child, 'exit'), [1, null], name);
+  }
+});
+
 test('a subcommand gets its arguments, and its failure sets the exit code', async () => {
   const cwd = scratchFolder({
     'cli/worker.js': "throw new Error('loaded without need')",

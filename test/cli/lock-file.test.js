@@ -62,7 +62,7 @@ test('what is written is read back', () => {
 
 test('a file that is not understood is refused, and left as it is', () => {
   for (const [content, message] of [
-    ['', /lock\.json: .*JSON/],
+    ['', /lock\.json: it is empty/],
     [text.slice(0, -10), /lock\.json: .*JSON/],
     ['null', /"version" is missing/],
     [text.replace('"version": 1', '"version": 2'), /"version" is 2, and this release/],

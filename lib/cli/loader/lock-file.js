@@ -66,6 +66,7 @@ function decode(bytes) {
  */
 function parse(text) {
   if (/^<{7}/m.test(text)) throw new Error('it has an unresolved merge conflict');
+  if (text.trim() === '') throw new Error('it is empty. Restore it, or delete it to pin anew');
   const json = JSON.parse(text);
   if (json?.version !== VERSION) {
     throw new Error(
