@@ -59,8 +59,9 @@ function stop(message) {
 function warnOfFailures() {
   // With its output gone, as under `nexus file | head`, a program would run and warn without end.
   const outputErrors = new WeakSet();
-  for (const stream of [process.stdout, process.stderr])
-    stream.on(errorMonitor, (error) => outputErrors.add(error));
+  /** @type {NodeJS.EventEmitter[]} */
+  const outputs = [process.stdout, process.stderr];
+  for (const output of outputs) output.on(errorMonitor, (error) => outputErrors.add(error));
 
   for (const [event, title] of STRAY_FAILURES) {
     // Ahead of the program's listeners, so that one added with `once` is still counted.
