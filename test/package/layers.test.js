@@ -19,6 +19,7 @@ const JAVASCRIPT = [
   ['express', 'parallel', 'runtime'],
   ['index'],
   ['register'],
+  ['cli'],
 ];
 const RUST = [['error'], ['cancel', 'value'], ['pool'], ['filter'], ['task', 'pipeline'], ['lib']];
 
@@ -39,7 +40,7 @@ function assertOrder(folder, layers, findUses) {
 
 test('the JavaScript layers hold', () => {
   assertOrder('lib', JAVASCRIPT, (source, file) =>
-    [...source.matchAll(/require\('(\.[^']+)'\)/g)].map(([, used]) =>
+    [...source.matchAll(/require\('(\.[^']+\.js)'\)/g)].map(([, used]) =>
       unitOf(path.join(path.dirname(file), used)),
     ),
   );
