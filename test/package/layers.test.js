@@ -19,6 +19,7 @@ const JAVASCRIPT = [
   ['express', 'net', 'parallel', 'runtime'],
   ['index'],
   ['register'],
+  ['cli'],
 ];
 const RUST = [
   ['error'],
@@ -47,7 +48,7 @@ function assertOrder(folder, layers, findUses) {
 
 test('the JavaScript layers hold', () => {
   assertOrder('lib', JAVASCRIPT, (source, file) =>
-    [...source.matchAll(/require\('(\.[^']+)'\)/g)].map(([, used]) =>
+    [...source.matchAll(/require\('(\.[^']+\.js)'\)/g)].map(([, used]) =>
       unitOf(path.join(path.dirname(file), used)),
     ),
   );
