@@ -14,7 +14,7 @@ const { linuxOnly } = require('../support/streams.js');
 
 /** Runs an example with the `nexus` command, and gives its port. */
 async function start(t, name, ...args) {
-  const command = ['lib/cli/main.js', `examples/${name}/main.js`, ...args, '0'];
+  const command = ['lib/cli/main.js', `examples/${name}/main.mjs`, ...args, '0'];
   const child = spawn(process.execPath, command, {
     cwd: ROOT,
     stdio: ['ignore', 'pipe', 'inherit'],

@@ -1,5 +1,5 @@
 // Sends each datagram back to its sender.
-//   nexus examples/udp-echo/main.js [port]
+//   nexus examples/udp-echo/main.mjs [port]
 //   nc -u 127.0.0.1 10000
 
 const socket = await new Nexus.Net.UDPSocket().bind('127.0.0.1', process.argv[2] ?? 10000);

@@ -1,5 +1,5 @@
 // Asks each client for names, and greets each one.
-//   nexus examples/tcp-greeter/main.js [port]
+//   nexus examples/tcp-greeter/main.mjs [port]
 //   nc 127.0.0.1 10000
 
 const { LineFilter, ReadableStream, UTF8StringFilter, WritableStream } = Nexus.IO;

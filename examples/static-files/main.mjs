@@ -1,5 +1,5 @@
 // Serves the files of a folder. JavaScript only routes: the bytes go from disk to socket in Rust.
-//   nexus examples/static-files/main.js folder [port]
+//   nexus examples/static-files/main.mjs folder [port]
 
 import { realpath } from 'node:fs/promises';
 import { extname, join, sep } from 'node:path';
