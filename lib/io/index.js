@@ -1,69 +1,29 @@
 'use strict';
 
-// `Nexus.IO`. Each name loads its module at first use, so that `require()` stays quick.
+// `Nexus.IO`.
 
-module.exports = {
-  get Device() {
-    return require('./devices/bases.js').Device;
-  },
-  get SourceDevice() {
-    return require('./devices/bases.js').SourceDevice;
-  },
-  get PullSourceDevice() {
-    return require('./devices/bases.js').PullSourceDevice;
-  },
-  get PushSourceDevice() {
-    return require('./devices/bases.js').PushSourceDevice;
-  },
-  get SinkDevice() {
-    return require('./devices/bases.js').SinkDevice;
-  },
-  get FilePullDevice() {
-    return require('./devices/file-sources.js').FilePullDevice;
-  },
-  get FilePushDevice() {
-    return require('./devices/file-sources.js').FilePushDevice;
-  },
-  get FileSinkDevice() {
-    return require('./devices/file-sink.js').FileSinkDevice;
-  },
-  get Filter() {
-    return require('./filters/filter.js').Filter;
-  },
-  get EncodingConversionFilter() {
-    return require('./filters/codecs.js').EncodingConversionFilter;
-  },
-  get Base64EncodeFilter() {
-    return require('./filters/codecs.js').Base64EncodeFilter;
-  },
-  get Base64DecodeFilter() {
-    return require('./filters/codecs.js').Base64DecodeFilter;
-  },
-  get GzipFilter() {
-    return require('./filters/codecs.js').GzipFilter;
-  },
-  get GunzipFilter() {
-    return require('./filters/codecs.js').GunzipFilter;
-  },
-  get HashFilter() {
-    return require('./filters/codecs.js').HashFilter;
-  },
-  get UTF8StringFilter() {
-    return require('./filters/utf8.js').UTF8StringFilter;
-  },
-  get LineFilter() {
-    return require('./filters/lines.js').LineFilter;
-  },
-  get TaskFilter() {
-    return require('./filters/task.js').TaskFilter;
-  },
-  get ReadableStream() {
-    return require('./streams/readable.js').ReadableStream;
-  },
-  get WritableStream() {
-    return require('./streams/writable.js').WritableStream;
-  },
-  get transform() {
-    return require('./streams/transform.js').transform;
-  },
-};
+const { lazy } = require('../lazy.js');
+
+module.exports = lazy({
+  Device: () => require('./devices/bases.js').Device,
+  SourceDevice: () => require('./devices/bases.js').SourceDevice,
+  PullSourceDevice: () => require('./devices/bases.js').PullSourceDevice,
+  PushSourceDevice: () => require('./devices/bases.js').PushSourceDevice,
+  SinkDevice: () => require('./devices/bases.js').SinkDevice,
+  FilePullDevice: () => require('./devices/file-sources.js').FilePullDevice,
+  FilePushDevice: () => require('./devices/file-sources.js').FilePushDevice,
+  FileSinkDevice: () => require('./devices/file-sink.js').FileSinkDevice,
+  Filter: () => require('./filters/filter.js').Filter,
+  EncodingConversionFilter: () => require('./filters/codecs.js').EncodingConversionFilter,
+  Base64EncodeFilter: () => require('./filters/codecs.js').Base64EncodeFilter,
+  Base64DecodeFilter: () => require('./filters/codecs.js').Base64DecodeFilter,
+  GzipFilter: () => require('./filters/codecs.js').GzipFilter,
+  GunzipFilter: () => require('./filters/codecs.js').GunzipFilter,
+  HashFilter: () => require('./filters/codecs.js').HashFilter,
+  UTF8StringFilter: () => require('./filters/utf8.js').UTF8StringFilter,
+  LineFilter: () => require('./filters/lines.js').LineFilter,
+  TaskFilter: () => require('./filters/task.js').TaskFilter,
+  ReadableStream: () => require('./streams/readable.js').ReadableStream,
+  WritableStream: () => require('./streams/writable.js').WritableStream,
+  transform: () => require('./streams/transform.js').transform,
+});

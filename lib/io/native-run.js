@@ -32,9 +32,9 @@ function startNative(source, { stages, branches }, advance) {
   const handles = (list) => list.map((part) => part.handle());
   const targets = branches.map(({ stages, sink }) => [handles(stages), sink.handle()]);
   // Listeners must run in the caller's async context, and not in the middle of the channel's batch.
-  const onProgress = AsyncResource.bind((/** @type {number} */ bytes) =>
-    queueMicrotask(() => report(bytes)),
-  );
+  const context = new AsyncResource('Nexus.IO');
+  /** @param {number} bytes */
+  const onProgress = (bytes) => context.runInAsyncScope(queueMicrotask, null, () => report(bytes));
   const run = new Run([source.handle(), handles(stages), targets], onProgress);
 
   const stop = () => run.stop();

@@ -3,7 +3,7 @@
 // What this package's streams, devices and filters know of each other beyond the public interface.
 // A user's object has none of it, and is driven through its public methods alone.
 
-/** @import { Handle } from '../native/addon.js' */
+/** @import { Argument } from '../native/addon.js' */
 /** @import { Result } from '../native/pipeline.js' */
 /** @import { Turns } from './turns.js' */
 
@@ -11,7 +11,7 @@
  * Something that a native pipeline borrows for the length of a run.
  * @typedef {object} Part
  * @property {Turns} turns Has to be idle, and is held during the run.
- * @property {() => Handle} handle
+ * @property {() => Argument} handle A filter's handle, or an end as `native/binding/src/ends.rs` reads it.
  * @property {(result: Result) => void} settle Told how the run went, before the next turn.
  */
 

@@ -32,8 +32,6 @@ const { binaryPath } = require('./binary.js');
  * @property {() => number} availableCores
  * @property {(niceness: number) => void} lowerPriority
  * @property {(task: number, args: Arguments) => Outcome} runHere
- * @property {(descriptor: number, name: string) => Handle} fileSource
- * @property {(descriptor: number, name: string) => Handle} fileSink
  * @property {(descriptor: number, name: string, offset: number, origin: number) => Outcome} seekFile
  * @property {new (wake: () => void) => Dispatcher} Dispatcher
  */

@@ -1,6 +1,7 @@
 'use strict';
 
 const { invalidState } = require('../io/errors.js');
+const { Leftovers } = require('../io/leftovers.js');
 const { blamePeer, isPeers } = require('../io/peer-errors.js');
 const { call, start } = require('../native/network.js');
 const { locate } = require('./addresses.js');
@@ -8,8 +9,7 @@ const { locate } = require('./addresses.js');
 /** @import { Argument } from '../native/addon.js' */
 /** @import { Peer } from './addresses.js' */
 
-/** Closes what was dropped without `close()`. */
-const dropped = new FinalizationRegistry((/** @type {number} */ number) => call('close', number));
+const dropped = new Leftovers((number) => call('close', number));
 
 /** JavaScript's hold on a listener, a socket or an HTTP exchange in Rust. */
 class End {
@@ -58,7 +58,7 @@ class End {
   closeWhenDropped() {
     if (!this.number || this.#watched) return;
     this.#watched = true;
-    dropped.register(this, this.number, this);
+    dropped.add(this, this.number);
   }
 
   /** The local address, while it is open. */
@@ -107,7 +107,7 @@ class End {
 
   close() {
     if (this.number) this.call('close');
-    if (this.#watched) dropped.unregister(this);
+    if (this.#watched) dropped.delete(this);
     this.number = undefined;
     this.closed = true;
   }

@@ -1,25 +1,19 @@
 'use strict';
 
-// `Nexus.Net`. Each name loads its module at first use, so that `require()` stays quick.
+// `Nexus.Net`.
 
-module.exports = {
-  get SocketDevice() {
-    return require('./socket.js').SocketDevice;
-  },
-  get UDPSocket() {
-    return require('./udp.js').UDPSocket;
-  },
-  TCP: {
-    get Acceptor() {
-      return require('./acceptor.js').Acceptor;
-    },
-    get Socket() {
-      return require('./tcp.js').Socket;
-    },
-  },
-  HTTP: {
-    get Server() {
-      return require('./http/server.js').Server;
-    },
-  },
-};
+const { lazy } = require('../lazy.js');
+
+module.exports = lazy({
+  SocketDevice: () => require('./socket.js').SocketDevice,
+  UDPSocket: () => require('./udp.js').UDPSocket,
+  TCP: () =>
+    lazy({
+      Acceptor: () => require('./acceptor.js').Acceptor,
+      Socket: () => require('./tcp.js').Socket,
+    }),
+  HTTP: () =>
+    lazy({
+      Server: () => require('./http/server.js').Server,
+    }),
+});

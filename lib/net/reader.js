@@ -45,7 +45,7 @@ class Reader {
     if (this.#ahead || this.ended || !end.number) return undefined;
     return {
       turns: this.#turns,
-      handle: () => end.call('source'),
+      handle: () => [end.require()],
       settle: (result) => {
         if ('error' in result) end.diagnose(result.error);
         else this.ended ||= result.ended;

@@ -5,7 +5,7 @@ const { deferred, ignore } = require('../io/deferred.js');
 const { invalidState } = require('../io/errors.js');
 const { blamePeer } = require('../io/peer-errors.js');
 const { call, start, tryWrite } = require('../native/network.js');
-const { setTimeout } = require('../timers.js');
+const { setImmediate, setTimeout } = require('../timers.js');
 const { dial } = require('./dial.js');
 const { End } = require('./end.js');
 const { Hold } = require('./hold.js');
@@ -50,8 +50,9 @@ class Tcp {
     farewell: () => this.#farewell(),
     settled: (failed) => {
       this.#hold.set(false);
-      if (this.#hungUp || this.end.fault) this.#whenUnused(0, () => this.shut());
-      else if (failed && this.end.number) this.#whenUnused(GRACE, () => this.shut());
+      // Whoever awaited the flow can still write an answer.
+      if (this.end.fault) setImmediate(() => this.shut());
+      else if (failed && this.end.number) this.#whenUnused(() => this.shut());
     },
   };
 
@@ -87,7 +88,7 @@ class Tcp {
   adopt(opened) {
     this.end.open(opened);
     // A socket that is only written to has to notice a peer that leaves as well.
-    const notice = () => this.#whenUnused(GRACE, () => this.device?.resume());
+    const notice = () => this.#whenUnused(() => this.device?.resume());
     this.#reader.peek().then((chunk) => chunk || notice(), notice);
   }
 
@@ -159,18 +160,15 @@ class Tcp {
     this.device?.resume();
   }
 
-  /**
-   * @param {number} delay
-   * @param {() => unknown} action Taken once the socket has not been read or written for that long.
-   */
-  #whenUnused(delay, action) {
+  /** @param {() => unknown} action Taken once the socket has been left alone for the grace period. */
+  #whenUnused(action) {
     const uses = this.#uses;
     const check = () => {
       if (this.end.closed || this.#hold.held) return;
       if (uses === this.#uses && this.writer.turns.idle) action();
-      else this.#whenUnused(delay || 10, action);
+      else this.#whenUnused(action);
     };
-    setTimeout(check, delay).unref();
+    setTimeout(check, GRACE).unref();
   }
 }
 

@@ -67,7 +67,7 @@ class Writer {
     if (!this.#outlet.canLend()) return undefined;
     const handle = () => {
       this.#outlet.lend?.(true);
-      return this.#end.call('sink');
+      return [this.#end.require()];
     };
     /** @param {any} result */
     const settle = ({ error }) => {

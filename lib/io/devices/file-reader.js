@@ -2,7 +2,6 @@
 
 const { toArrayBuffer } = require('../../bytes.js');
 const { NexusError } = require('../../errors.js');
-const { addon } = require('../../native/addon.js');
 const { CHUNK_SIZE } = require('../chunks.js');
 const { OpenFile } = require('./open-file.js');
 
@@ -79,7 +78,7 @@ class FileReader {
         return chunk.byteLength > 0 ? chunk : null;
       },
       part: () =>
-        file.part(addon.fileSource, (result) => {
+        file.part((result) => {
           // A run that failed has read an unknown amount.
           this.#position = 'bytes' in result ? this.#position + result.bytes : file.tell();
           this.#foundEnd = 'ended' in result && result.ended;

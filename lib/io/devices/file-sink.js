@@ -1,6 +1,5 @@
 'use strict';
 
-const { addon } = require('../../native/addon.js');
 const { chunkBytes } = require('../chunks.js');
 const { ABANDON, BRANCH, PUT, markStock } = require('../protocol.js');
 const { SinkDevice } = require('./bases.js');
@@ -84,7 +83,7 @@ class FileSinkDevice extends SinkDevice {
 
   /** @returns {Branch | undefined} */
   [BRANCH]() {
-    const sink = this.#file.part(addon.fileSink, (/** @type {any} */ { error }) => {
+    const sink = this.#file.part((/** @type {any} */ { error }) => {
       if (error?.syscall === 'write' && error.path === this.#file.name) this.#fail(error);
     });
     return sink && !this.#failure ? { stages: [], sink } : undefined;

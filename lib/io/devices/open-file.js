@@ -7,6 +7,7 @@ const { addon } = require('../../native/addon.js');
 const { unwrap } = require('../../native/failure.js');
 const { ignore } = require('../deferred.js');
 const { invalidState } = require('../errors.js');
+const { Leftovers } = require('../leftovers.js');
 const { absolute, checkPath } = require('../paths.js');
 const { Turns } = require('../turns.js');
 const { runAsync, runSync } = require('./file-calls.js');
@@ -17,8 +18,7 @@ const { runAsync, runSync } = require('./file-calls.js');
 const ORIGINS = ['begin', 'current', 'end'];
 const INSTANT_DEVICES = ['/dev/null', '/dev/full', '/dev/zero', '/dev/urandom'];
 
-/** Closes the descriptor of a device that was dropped without `close()`. */
-const dropped = new FinalizationRegistry((/** @type {number} */ fd) => fs.close(fd, ignore));
+const dropped = new Leftovers((descriptor) => fs.close(descriptor, ignore));
 
 /**
  * Inode numbers are used again, so the time of birth counts too.
@@ -139,14 +139,13 @@ class OpenFile {
 
   /**
    * The file as an end of a native pipeline, if it can be one now.
-   * @param {typeof addon.fileSource} makeHandle
    * @param {Part['settle']} settle
    * @returns {Part | undefined}
    */
-  part(makeHandle, settle) {
+  part(settle) {
     const { descriptor } = this;
     if (this.closed || descriptor === undefined || !this.bounded) return undefined;
-    return { turns: this.turns, handle: () => makeHandle(descriptor, this.name), settle };
+    return { turns: this.turns, handle: () => [descriptor, this.name], settle };
   }
 
   async park() {
@@ -176,7 +175,7 @@ class OpenFile {
   /** @param {number} descriptor */
   #own(descriptor) {
     this.descriptor = descriptor;
-    dropped.register(this, descriptor, this);
+    dropped.add(this, descriptor);
     return descriptor;
   }
 
@@ -233,7 +232,7 @@ class OpenFile {
     const { descriptor } = this;
     if (descriptor === undefined || !this.#path) return;
     this.descriptor = undefined;
-    dropped.unregister(this);
+    dropped.delete(this);
     yield ['close', descriptor];
   }
 }

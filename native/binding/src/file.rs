@@ -7,27 +7,13 @@ use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 
 use napi::Env;
-use napi::bindgen_prelude::{External, Unknown};
+use napi::bindgen_prelude::Unknown;
 use napi_derive::napi;
 use nexus_core::error::{Error, Result};
-use nexus_core::pipeline::{FileEnd, Opener, Sink, Source};
-use nexus_core::value::{Handle, Value};
+use nexus_core::pipeline::FileEnd;
+use nexus_core::value::Value;
 
 use crate::convert;
-
-/// A pipeline's source. The descriptor has to be open when the pipeline starts.
-#[napi(catch_unwind)]
-pub fn file_source(descriptor: i32, name: String) -> External<Handle> {
-    let open: Opener<dyn Source> = Box::new(move || Ok(Box::new(end(descriptor, &name)?)));
-    External::new(Handle::new(open))
-}
-
-/// A pipeline's sink. The descriptor has to be open when the pipeline starts.
-#[napi(catch_unwind)]
-pub fn file_sink(descriptor: i32, name: String) -> External<Handle> {
-    let open: Opener<dyn Sink> = Box::new(move || Ok(Box::new(end(descriptor, &name)?)));
-    External::new(Handle::new(open))
-}
 
 /// `lseek`, which Node lacks. The origin is 0 for the start, 1 for here and 2 for the end. Gives
 /// `[true, position]` or `[false, failure]`.
@@ -49,7 +35,8 @@ pub fn seek_file(
     convert::outcome(env, position.map(|position| Value::Number(position as f64)))
 }
 
-fn end(descriptor: i32, name: &str) -> Result<FileEnd> {
+/// The file as an end of a pipeline.
+pub(crate) fn end(descriptor: i32, name: &str) -> Result<FileEnd> {
     let file = duplicate(descriptor).map_err(|cause| Error::system(&cause, "dup", name))?;
     Ok(FileEnd::new(file, name))
 }

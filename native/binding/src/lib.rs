@@ -3,6 +3,7 @@
 
 mod completion;
 mod convert;
+mod ends;
 pub mod file;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use nexus_core::task::{TASKS, Task};
 
 use crate::completion::Channel;
 use crate::convert::Failure;
+use crate::ends::Described;
 
 /// The task names. A task is addressed by its index here.
 #[napi(catch_unwind)]
@@ -117,7 +119,7 @@ impl Dispatcher {
     #[napi(catch_unwind)]
     pub fn run_pipeline(&self, id: i64, layout: Array, niceness: u8) -> Option<Failure> {
         let start = || {
-            let pipeline = Pipeline::read(convert::args(&layout)?)?;
+            let pipeline = Pipeline::read(convert::args(&layout)?, &Described(&self.network))?;
             self.runs.start(id as u64, pipeline, self.pool()?.clone(), niceness)
         };
         start().err().map(convert::error)

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::ends::{self, End, wrong_kind};
+use super::ends::{End, wrong_kind};
 use super::listener::{Listener, Service};
 use super::{Network, address, failed, http, tcp, udp};
 use crate::error::Result;
@@ -25,8 +25,6 @@ pub const CALLS: &[(&str, Call)] = &[
     ("interrupt", interrupt),
     ("listen", listen),
     ("read", read),
-    ("sink", sink),
-    ("source", source),
     ("udp.bind", udp_bind),
     ("udp.connect", udp_connect),
     ("udp.receive", udp_receive),
@@ -97,16 +95,6 @@ fn write(network: &Arc<Network>, mut args: Args) -> Result<Value> {
 /// `(end)`
 fn end(network: &Arc<Network>, mut args: Args) -> Result<Value> {
     network.find(args.take()?)?.outlet()?.end().map(nothing)
-}
-
-/// `(end)` gives a pipeline's source.
-fn source(network: &Arc<Network>, mut args: Args) -> Result<Value> {
-    Ok(Value::Handle(ends::source(&network.find(args.take()?)?.inlet()?)))
-}
-
-/// `(end)` gives a pipeline's sink.
-fn sink(network: &Arc<Network>, mut args: Args) -> Result<Value> {
-    Ok(Value::Handle(ends::sink(&network.find(args.take()?)?.outlet()?)))
 }
 
 /// `(end)` fails with whatever broke the connection.

@@ -8,8 +8,7 @@ use super::http::Exchange;
 use super::listener::Listener;
 use super::{tcp, udp};
 use crate::error::{Error, Kind, Result};
-use crate::pipeline::{Chunk, Context, Next, Opener, Sink, Source};
-use crate::value::Handle;
+use crate::pipeline::{Chunk, Context, Next, Sink, Source};
 
 /// A peer that stops reading holds about eight chunks, so they are smaller than a file's.
 const LARGEST_CHUNK: usize = 128 * 1024;
@@ -68,22 +67,6 @@ impl End {
             Self::Listener(_) | Self::Udp(_) => Ok(()),
         }
     }
-}
-
-// The handles are weak, since JavaScript keeps them until they are collected.
-
-pub fn source(inlet: &Arc<dyn Inlet>) -> Handle {
-    let inlet = Arc::downgrade(inlet);
-    let open: Opener<dyn Source> =
-        Box::new(move || Ok(Box::new(inlet.upgrade().ok_or_else(wrong_kind)?)));
-    Handle::new(open)
-}
-
-pub fn sink(outlet: &Arc<dyn Outlet>) -> Handle {
-    let outlet = Arc::downgrade(outlet);
-    let open: Opener<dyn Sink> =
-        Box::new(move || Ok(Box::new(outlet.upgrade().ok_or_else(wrong_kind)?)));
-    Handle::new(open)
 }
 
 impl Source for Arc<dyn Inlet> {

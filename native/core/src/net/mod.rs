@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::calls::CALLS;
 use self::ends::End;
 use crate::error::{Error, Result};
-use crate::pipeline::runtime;
+use crate::pipeline::{Sink, Source, runtime};
 use crate::pool::{Event, lock};
 use crate::value::Value;
 
@@ -47,6 +47,16 @@ impl Network {
     /// write that follows.
     pub fn try_write(&self, number: u64, bytes: &[u8]) -> usize {
         if let Ok(End::Tcp(socket)) = self.find(number) { socket.try_write(bytes) } else { 0 }
+    }
+
+    /// A TCP socket or a request's body, as the source of a pipeline.
+    pub fn source(&self, number: u64) -> Result<Box<dyn Source>> {
+        Ok(Box::new(self.find(number)?.inlet()?))
+    }
+
+    /// A socket or a response, as a sink of a pipeline.
+    pub fn sink(&self, number: u64) -> Result<Box<dyn Sink>> {
+        Ok(Box::new(self.find(number)?.outlet()?))
     }
 
     /// Closes everything, without waiting.

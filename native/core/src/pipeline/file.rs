@@ -61,9 +61,16 @@ impl Source for FileEnd {
             if self.ended {
                 return Ok(Next::End);
             }
-            let (size, spare) = (self.read_size, self.spares.take());
-            let chunk = self.call("read", context, move |file| fill(file, spare, size)).await?;
-            self.ended = chunk.len() < size;
+            let (size, mut chunk) = (self.read_size, self.spares.take());
+            let mut filled = 0;
+            if size == FIRST_READ {
+                (filled, self.ended) = read_cached(&self.file, &mut chunk);
+            }
+            if !self.ended && filled < size {
+                let read = move |file: &File| fill(file, chunk, filled, size);
+                chunk = self.call("read", context, read).await?;
+                self.ended = chunk.len() < size;
+            }
             self.read_size = self.largest_read.min(2 * size);
             Ok(if chunk.is_empty() { Next::End } else { Next::Chunk(self.spares.lend(chunk)) })
         })
@@ -74,16 +81,49 @@ impl Source for FileEnd {
     }
 }
 
-/// Gives fewer bytes than asked only at the end, so a small file takes one trip to a thread.
-fn fill(mut file: &File, mut chunk: Vec<u8>, size: usize) -> io::Result<Vec<u8>> {
-    // `read_to_end` spares the zeroing, but starts with small reads, which suits only the first.
-    if size == FIRST_READ {
-        chunk.clear();
-        chunk.reserve_exact(size);
-        return file.take(size as u64).read_to_end(&mut chunk).map(|_| chunk);
-    }
-    chunk.resize(size, 0);
+/// Reads what the system has in memory of the first chunk, which spares a small file the trip to
+/// another thread. Gives the count, and whether that was all of the file.
+#[cfg(target_os = "linux")]
+fn read_cached(file: &File, chunk: &mut Vec<u8>) -> (usize, bool) {
+    use rustix::io::{ReadWriteFlags, preadv2};
+
+    const STEP: usize = FIRST_READ / 4;
+    const AT_POSITION: u64 = u64::MAX;
     let mut filled = 0;
+    while filled < FIRST_READ {
+        if chunk.len() <= filled {
+            chunk.resize(filled + STEP, 0);
+        }
+        let slices = &mut [io::IoSliceMut::new(&mut chunk[filled..])];
+        match preadv2(file, slices, AT_POSITION, ReadWriteFlags::NOWAIT) {
+            // Some kernels give 0 for data that is not cached, so the size has to agree.
+            Ok(0) => {
+                chunk.truncate(filled);
+                return (
+                    filled,
+                    file.metadata().is_ok_and(|facts| facts.len() == filled as u64 && filled > 0),
+                );
+            }
+            Ok(count) => filled += count,
+            Err(_) => break,
+        }
+    }
+    (filled, false)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn read_cached(_: &File, _: &mut Vec<u8>) -> (usize, bool) {
+    (0, false)
+}
+
+/// Gives fewer than `size` bytes only at the end.
+fn fill(
+    mut file: &File,
+    mut chunk: Vec<u8>,
+    mut filled: usize,
+    size: usize,
+) -> io::Result<Vec<u8>> {
+    chunk.resize(size, 0);
     while filled < size {
         match file.read(&mut chunk[filled..]) {
             Ok(0) => break,

@@ -67,9 +67,15 @@ pub trait Sink: Send {
     }
 }
 
-/// What JavaScript holds of a source or a sink. It makes the end for one run, which drops it
-/// before it reports, so no descriptor waits for the garbage collector.
-pub type Opener<End> = Box<dyn Fn() -> Result<Box<End>> + Send + Sync>;
+/// Makes the ends that a layout describes. A run drops them before it reports, so no descriptor waits
+/// for the garbage collector.
+pub trait Ends {
+    /// Makes a source.
+    fn source(&self, description: Args) -> Result<Box<dyn Source>>;
+
+    /// Makes a sink.
+    fn sink(&self, description: Args) -> Result<Box<dyn Sink>>;
+}
 
 /// What the parts of one run share.
 pub struct Context {
@@ -102,13 +108,14 @@ struct Branch {
 }
 
 impl Pipeline {
-    /// Reads `[source, [stage, …], [[[stage, …], sink], …]]`, where each end is an [`Opener`].
-    pub fn read(mut args: Args) -> Result<Self> {
-        let mut source = args.take::<Arc<Opener<dyn Source>>>()?()?;
+    /// Reads `[source, [stage, …], [[[stage, …], sink], …]]`.
+    pub fn read(mut args: Args, ends: &impl Ends) -> Result<Self> {
+        let mut source = ends.source(args.take()?)?;
         let stages = args.take()?;
-        let branches = args.take::<Vec<Args>>()?.into_iter().map(|mut args| {
-            Ok(Branch { stages: args.take()?, sink: args.take::<Arc<Opener<dyn Sink>>>()?()? })
-        });
+        let branches = args
+            .take::<Vec<Args>>()?
+            .into_iter()
+            .map(|mut args| Ok(Branch { stages: args.take()?, sink: ends.sink(args.take()?)? }));
         let branches = branches.collect::<Result<Vec<_>>>()?;
         branches.iter().for_each(|branch| source.limit_chunks(branch.sink.largest_chunk()));
         Ok(Self { source, stages, branches })

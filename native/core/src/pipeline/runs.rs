@@ -42,7 +42,7 @@ impl Runs {
         let runs = Arc::clone(self);
         runtime.spawn(async move {
             let started = Instant::now();
-            let mut due = started;
+            let mut due = started + PROGRESS_INTERVAL;
             let progress = |bytes| {
                 if Instant::now() >= due {
                     due = Instant::now() + PROGRESS_INTERVAL;
