@@ -1,6 +1,6 @@
 'use strict';
 
-const { CallTable } = require('./call-table.js');
+const { IdTable } = require('../id-table.js');
 const { pools } = require('./ledger.js');
 
 /** @import { Call } from './call.js' */
@@ -25,8 +25,8 @@ const MEAN_SPAN = 64;
  * @template {Call} C
  */
 class Pool {
-  /** @type {CallTable<C>} */
-  calls = new CallTable();
+  /** @type {IdTable<C>} */
+  calls = new IdTable();
   #engine;
   #meanRunTime = 0;
   #samples = 0;

@@ -1,5 +1,6 @@
 'use strict';
 
+const { IdTable } = require('../id-table.js');
 const { setTimeout } = require('../timers.js');
 
 const YOUTH = 1000;
@@ -9,8 +10,8 @@ const YOUTH = 1000;
  * the cheap collections, so only those that are still open after a second go into one.
  */
 class Leftovers {
-  /** @type {Map<object, number>} */
-  #young = new Map();
+  /** @type {IdTable<{ id: number, owner: object }>} */
+  #young = new IdTable();
   #scheduled = false;
   #registry;
 
@@ -24,20 +25,25 @@ class Leftovers {
    * @param {number} number What to close when the owner is collected.
    */
   add(owner, number) {
-    this.#young.set(owner, number);
+    this.#young.add({ id: number, owner });
     if (this.#scheduled) return;
     this.#scheduled = true;
     setTimeout(() => this.#age(), YOUTH).unref();
   }
 
-  /** @param {object} owner */
-  delete(owner) {
-    if (!this.#young.delete(owner)) this.#registry.unregister(owner);
+  /**
+   * @param {object} owner
+   * @param {number} number
+   */
+  delete(owner, number) {
+    const entry = this.#young.get(number);
+    if (entry) this.#young.delete(entry);
+    else this.#registry.unregister(owner);
   }
 
   #age() {
-    for (const [owner, number] of this.#young) this.#registry.register(owner, number, owner);
-    this.#young.clear();
+    for (const { id, owner } of this.#young.values()) this.#registry.register(owner, id, owner);
+    this.#young = new IdTable();
     this.#scheduled = false;
   }
 }

@@ -3,6 +3,7 @@
 // Calls on Rust's sockets. `native/core/src/net/calls.rs` lists them.
 
 const { takeId } = require('../calls/call.js');
+const { IdTable } = require('../id-table.js');
 const { addon } = require('./addon.js');
 const { SUCCEEDED, dispatcher, receive } = require('./channel.js');
 const { toError, unwrap } = require('./failure.js');
@@ -12,11 +13,11 @@ const { toError, unwrap } = require('./failure.js');
 
 const INDEXES = Object.fromEntries(addon.networkCalls().map((name, index) => [name, index]));
 
-/** @type {Map<number, Listener>} */
-const listeners = new Map();
+/** @type {IdTable<{ id: number, listener: Listener }>} */
+const subscriptions = new IdTable();
 
 receive((id, state, value) => {
-  const listener = listeners.get(id);
+  const listener = subscriptions.get(id)?.listener;
   if (state === SUCCEEDED) listener?.(undefined, value);
   else listener?.(toError(value));
   return listener !== undefined;
@@ -39,10 +40,10 @@ function call(name, ...args) {
  * @returns {() => void} Stops listening.
  */
 function subscribe(listener, name, ...args) {
-  const id = takeId();
-  call(name, id, ...args);
-  listeners.set(id, listener);
-  return () => listeners.delete(id);
+  const subscription = { id: takeId(), listener };
+  call(name, subscription.id, ...args);
+  subscriptions.add(subscription);
+  return () => subscriptions.delete(subscription);
 }
 
 /**

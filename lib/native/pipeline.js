@@ -6,6 +6,7 @@ const { Call } = require('../calls/call.js');
 const { readControl } = require('../calls/control.js');
 const { Pool } = require('../calls/pool.js');
 const { settings } = require('../config.js');
+const { IdTable } = require('../id-table.js');
 const {
   PROGRESSED,
   SUCCEEDED,
@@ -19,8 +20,8 @@ const { toError } = require('./failure.js');
 /** @import { Arguments } from './addon.js' */
 /** @typedef {{ ended: boolean, bytes: number } | { error: unknown }} Result */
 
-/** @type {Map<number, Run>} */
-const runs = new Map();
+/** @type {IdTable<Run>} */
+const runs = new IdTable();
 
 /**
  * A pipeline takes no thread of the pool for itself. It is a call so that `stats` counts it and
@@ -68,25 +69,25 @@ class Run {
   constructor(layout, onProgress) {
     this.#onProgress = onProgress;
     this.#call = new Call(pool, readControl({ signal: null }), 0, ignore, ignore);
-    const failure =
-      startThreads() ?? dispatcher.runPipeline(this.#call.id, layout, settings().priority);
+    this.id = this.#call.id;
+    const failure = startThreads() ?? dispatcher.runPipeline(this.id, layout, settings().priority);
     if (failure) {
       this.#call.settle(false, undefined);
       throw toError(failure);
     }
-    runs.set(this.#call.id, this);
+    runs.add(this);
     keepAlive(true);
   }
 
   /** Reads no more, but writes what has been read. */
   stop() {
-    dispatcher.stopPipeline(this.#call.id, false);
+    dispatcher.stopPipeline(this.id, false);
   }
 
   /** @param {unknown} error */
   abort(error) {
     this.#aborted ??= { error };
-    dispatcher.stopPipeline(this.#call.id, true);
+    dispatcher.stopPipeline(this.id, true);
   }
 
   /**
@@ -98,7 +99,7 @@ class Run {
       this.#onProgress(value);
       return;
     }
-    runs.delete(this.#call.id);
+    runs.delete(this);
     keepAlive(false);
     const result =
       this.#aborted ??

@@ -107,7 +107,7 @@ class End {
 
   close() {
     if (this.number) this.call('close');
-    if (this.#watched) dropped.delete(this);
+    if (this.number && this.#watched) dropped.delete(this, this.number);
     this.number = undefined;
     this.closed = true;
   }

@@ -9,7 +9,7 @@ const { test } = require('node:test');
 const { ROOT } = require('../support/child.js');
 
 const JAVASCRIPT = [
-  ['errors', 'timers', 'call-site', 'lazy'],
+  ['errors', 'timers', 'call-site', 'lazy', 'id-table'],
   ['bytes', 'checks'],
   ['config', 'emitter'],
   ['calls', 'values'],

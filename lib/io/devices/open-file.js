@@ -232,7 +232,7 @@ class OpenFile {
     const { descriptor } = this;
     if (descriptor === undefined || !this.#path) return;
     this.descriptor = undefined;
-    dropped.delete(this);
+    dropped.delete(this, descriptor);
     yield ['close', descriptor];
   }
 }

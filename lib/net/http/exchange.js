@@ -36,19 +36,19 @@ class Exchange {
   #abandoned = false;
   #served = false;
   #reading = false;
-  #number;
   #hasBody;
   #open;
 
   /**
    * @param {number} number
    * @param {boolean} hasBody
-   * @param {Map<number, Exchange>} open Where the server finds it.
+   * @param {import('../../id-table.js').IdTable<Exchange>} open Where the server finds it.
    */
   constructor(number, hasBody, open) {
-    this.#number = number;
+    this.id = number;
     this.#hasBody = hasBody;
-    this.#open = open.set(number, this);
+    this.#open = open;
+    open.add(this);
     this.end = new End('exchange', number);
     /** @type {Transport['source']} */
     this.source = hasBody ? this.#body() : NO_BODY;
@@ -185,7 +185,7 @@ class Exchange {
   #finish() {
     if (this.over) return;
     this.over = true;
-    this.#open.delete(this.#number);
+    this.#open.delete(this);
     // The program may be about to read the body, or be in the middle of it.
     if (this.#hasBody) setImmediate(() => this.#release());
     else this.end.close();

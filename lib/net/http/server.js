@@ -1,5 +1,6 @@
 'use strict';
 
+const { IdTable } = require('../../id-table.js');
 const { Acceptor, SERVICE } = require('../acceptor.js');
 const { readLimits } = require('../limits.js');
 const { Connection } = require('./connection.js');
@@ -20,8 +21,8 @@ const HTTP_LIMITS = /** @type {const} */ ([
  */
 function httpService(options) {
   const limits = readLimits(options, ['maxConnections', 'writeTimeout', ...HTTP_LIMITS]);
-  /** @type {Map<number, Exchange>} Those whose response is not complete. */
-  const open = new Map();
+  /** @type {IdTable<Exchange>} Those whose response is not complete. */
+  const open = new IdTable();
   return {
     settings: () => [
       limits.maxConnections,

@@ -3,7 +3,7 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const fc = require('fast-check');
-const { CallTable } = require('../../lib/calls/call-table.js');
+const { IdTable } = require('../../lib/id-table.js');
 
 test('the call table behaves as a Map, through growth, gaps and very large ids', () => {
   const step = fc.record({
@@ -15,7 +15,7 @@ test('the call table behaves as a Map, through growth, gaps and very large ids',
     fc.constantFrom(1, 2 ** 31 - 100, 2 ** 40),
     fc.array(step, { maxLength: 6 }),
     (first, steps) => {
-      const [table, model] = [new CallTable(), new Map()];
+      const [table, model] = [new IdTable(), new Map()];
       let id = first;
       for (const { added, gap, keepEvery } of steps) {
         for (let n = 0; n < added; n++, id += gap) table.add(model.set(id, { id }).get(id));
