@@ -2,6 +2,8 @@
 
 const fs = require('node:fs');
 const { sep: separator } = require('node:path');
+const { addon } = require('../native/addon.js');
+const { setImmediate } = require('../timers.js');
 const { absolute, checkPath, join } = require('./paths.js');
 
 /** @import * as Public from '../../types/file-system.js' */
@@ -47,14 +49,23 @@ const Permissions = Object.freeze({
 
 const MISSING = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
 
-/** @param {fs.Stats} stats */
-function typeOf(stats) {
-  if (stats.isFile()) return FileType.Regular;
-  if (stats.isDirectory()) return FileType.Directory;
-  if (stats.isBlockDevice()) return FileType.Block;
-  if (stats.isCharacterDevice()) return FileType.Character;
-  if (stats.isFIFO()) return FileType.FIFO;
-  return stats.isSocket() ? FileType.Socket : FileType.Unknown;
+const { S_IFBLK, S_IFCHR, S_IFDIR, S_IFIFO, S_IFMT, S_IFREG, S_IFSOCK } = fs.constants;
+const TYPES = new Map([
+  [S_IFREG, FileType.Regular],
+  [S_IFDIR, FileType.Directory],
+  [S_IFBLK, FileType.Block],
+  [S_IFCHR, FileType.Character],
+  [S_IFIFO, FileType.FIFO],
+  [S_IFSOCK, FileType.Socket],
+]);
+
+/**
+ * @param {number} mode
+ * @param {Date} lastModified
+ */
+function describe(mode, lastModified) {
+  const type = TYPES.get(mode & S_IFMT) ?? FileType.Unknown;
+  return { type, permissions: mode & Permissions.Mask, lastModified };
 }
 
 /** @type {typeof Public.stat} */
@@ -65,11 +76,14 @@ function stat(file) {
   }
   const path = checkPath(file);
   return new Promise((resolve, reject) => {
+    const cached = addon.statCached(path);
+    // Resolving at once would let a loop that polls a file hold the event loop.
+    if (cached)
+      return void setImmediate(resolve, describe(cached[0], new Date(Math.round(cached[1]))));
     fs.stat(path, (error, stats) => {
       if (error && MISSING.includes(error.code ?? '')) return resolve({ type: FileType.NotFound });
       if (error) return reject(error);
-      const permissions = stats.mode & Permissions.Mask;
-      resolve({ type: typeOf(stats), permissions, lastModified: stats.mtime });
+      resolve(describe(stats.mode, stats.mtime));
     });
   });
 }

@@ -7,6 +7,7 @@ const { Run } = require('../native/pipeline.js');
 
 /** @import { Result } from '../native/pipeline.js' */
 /** @import { Part, Route } from './protocol.js' */
+/** @import { Turns } from './turns.js' */
 /** @typedef {{ result: Promise<Result>, stop(): void, abort(error: unknown): void }} NativeRun */
 
 /**
@@ -18,8 +19,14 @@ const { Run } = require('../native/pipeline.js');
  * @returns {NativeRun | undefined}
  */
 function startNative(source, { stages, branches }, advance) {
-  const parts = [source, ...stages, ...branches.flatMap(({ stages, sink }) => [...stages, sink])];
-  const queues = [...parts, ...branches].flatMap(({ turns }) => turns ?? []);
+  const parts = [source, ...stages];
+  /** @type {Turns[]} */
+  const queues = [];
+  for (const branch of branches) {
+    parts.push(...branch.stages, branch.sink);
+    if (branch.turns) queues.push(branch.turns);
+  }
+  for (const part of parts) queues.push(part.turns);
   if (queues.some((turns) => !turns.idle) || new Set(queues).size < queues.length) return undefined;
 
   let reported = 0;

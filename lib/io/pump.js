@@ -75,9 +75,9 @@ class Pump {
   }
 
   /** Brings a native run back to JavaScript, once it has written what it has read. */
-  async interrupt() {
+  interrupt() {
     this.#run?.stop();
-    await this.#run?.result;
+    return this.#run?.result;
   }
 
   /** A promise for the end of a pause, or nothing if there is none. */

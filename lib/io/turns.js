@@ -1,12 +1,13 @@
 'use strict';
 
-const { deferred } = require('./deferred.js');
 const { invalidState } = require('./errors.js');
 
 /** Runs the calls on one object one at a time, in the order in which they were made. */
 class Turns {
   #unfinished = 0;
-  #last = Promise.resolve();
+  /** @type {(() => void)[] | undefined} Lets each waiting call go, from `#next` on. */
+  #waiting;
+  #next = 0;
   /** @type {(() => void) | undefined} */
   #recall;
 
@@ -21,14 +22,13 @@ class Turns {
    * @returns {Promise<T>}
    */
   async run(work) {
-    const before = this.idle ? undefined : this.#last;
-    const finish = this.#enter();
+    const before = this.#unfinished++ > 0 && this.#wait();
     try {
       this.#recall?.();
       if (before) await before;
       return await work();
     } finally {
-      finish();
+      this.#finish();
     }
   }
 
@@ -38,11 +38,11 @@ class Turns {
    * @returns {() => void} Ends the turn.
    */
   hold(recall) {
-    const finish = this.#enter();
+    this.#unfinished++;
     this.#recall = recall;
     return () => {
       this.#recall = undefined;
-      finish();
+      this.#finish();
     };
   }
 
@@ -54,14 +54,23 @@ class Turns {
     if (!this.idle) throw invalidState(`${name}() cannot overtake earlier calls. Await them first`);
   }
 
-  #enter() {
-    const { promise, resolve } = deferred();
-    this.#unfinished++;
-    this.#last = promise;
-    return () => {
-      this.#unfinished--;
-      resolve();
-    };
+  /** @returns {Promise<void>} */
+  #wait() {
+    return new Promise((resolve) => {
+      this.#waiting ??= [];
+      this.#waiting.push(resolve);
+    });
+  }
+
+  #finish() {
+    const waiting = this.#waiting;
+    if (--this.#unfinished === 0 || !waiting) return;
+    waiting[this.#next++]();
+    // `shift` would copy a long queue each time.
+    if (2 * this.#next >= waiting.length) {
+      waiting.splice(0, this.#next);
+      this.#next = 0;
+    }
   }
 }
 

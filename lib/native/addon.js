@@ -18,7 +18,7 @@ const { binaryPath } = require('./binary.js');
  * @property {(id: number) => void} cancel
  * @property {(id: number, layout: Arguments, niceness: number) => Failure | null} runPipeline
  * @property {(id: number, abort: boolean) => void} stopPipeline
- * @property {(call: number, args: Arguments) => Outcome} network
+ * @property {(call: number, args: Arguments) => Outcome | null} network
  * @property {(end: number, bytes: Uint8Array) => number} tryWrite
  * @property {() => [running: number, queued: number, longestWait: number]} load
  * @property {(rows: Float64Array) => any[]} drain
@@ -32,6 +32,7 @@ const { binaryPath } = require('./binary.js');
  * @property {() => number} availableCores
  * @property {(niceness: number) => void} lowerPriority
  * @property {(task: number, args: Arguments) => Outcome} runHere
+ * @property {(path: string) => [mode: number, modified: number] | null} statCached
  * @property {(descriptor: number, name: string, offset: number, origin: number) => Outcome} seekFile
  * @property {new (wake: () => void) => Dispatcher} Dispatcher
  */

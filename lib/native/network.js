@@ -29,7 +29,8 @@ receive((id, state, value) => {
  * @param {Argument[]} args
  */
 function call(name, ...args) {
-  return unwrap(dispatcher.network(INDEXES[name], args));
+  const outcome = dispatcher.network(INDEXES[name], args);
+  return outcome ? unwrap(outcome) : undefined;
 }
 
 /**

@@ -23,7 +23,7 @@ const JAVASCRIPT = [
 ];
 const RUST = [
   ['error'],
-  ['cancel', 'value'],
+  ['cached', 'cancel', 'value'],
   ['pool'],
   ['filter'],
   ['task', 'pipeline'],

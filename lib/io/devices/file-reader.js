@@ -3,7 +3,7 @@
 const { toArrayBuffer } = require('../../bytes.js');
 const { NexusError } = require('../../errors.js');
 const { CHUNK_SIZE } = require('../chunks.js');
-const { OpenFile } = require('./open-file.js');
+const { OpenFile, checkSeek } = require('./open-file.js');
 
 /** @import { Source } from '../pump.js' */
 /** @import { Steps } from './file-calls.js' */
@@ -69,7 +69,7 @@ class FileReader {
     return this.#position;
   }
 
-  /** @returns {Source} */
+  /** @returns {Source & import('./pumped.js').Ownership} */
   source() {
     const { file } = this;
     return {
@@ -85,6 +85,8 @@ class FileReader {
         }),
       remaining: () => (file.regular ? Math.max(this.#left(), 0) : undefined),
       release: () => file.park(),
+      rewind: () => file.run((descriptor) => this.seek(descriptor, ...checkSeek(0, 'begin'))),
+      close: () => file.close(),
     };
   }
 

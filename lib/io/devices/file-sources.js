@@ -81,12 +81,7 @@ class FilePullDevice extends PullSourceDevice {
 class FilePushDevice extends PumpedDevice {
   /** @param {string | URL} path */
   constructor(path) {
-    const reader = new FileReader(path);
-    super({
-      ...reader.source(),
-      rewind: () => reader.file.run((fd) => reader.seek(fd, ...checkSeek(0, 'begin'))),
-      close: () => reader.file.close(),
-    });
+    super(new FileReader(path).source());
   }
 }
 

@@ -217,9 +217,11 @@ class OpenFile {
     const { descriptor } = this;
     if (descriptor === undefined) return;
     try {
-      this.stats = yield ['fstat', descriptor];
+      const there = yield ['stat', this.#path];
+      // Where the system keeps no time of birth, a change to the file alters the one that Node gives.
+      this.stats = isSameFile(there, this.stats) ? there : yield ['fstat', descriptor];
       // A file that has been moved or deleted can be reached through this descriptor alone.
-      if (!isSameFile(yield ['stat', this.#path], this.stats)) return;
+      if (!isSameFile(there, this.stats)) return;
       if (this.regular) this.#parkedAt = this.seek(descriptor, 0, ORIGINS.indexOf('current'));
     } catch {
       return;

@@ -23,10 +23,14 @@ const { Turns } = require('../turns.js');
 
 /**
  * @param {Pump} pump
- * @returns {Pick<Driver, 'fail' | 'interrupt' | 'paused'>}
+ * @param {Pick<Driver, 'resume' | 'pause' | 'reset'>} commands
+ * @returns {Driver}
  */
-function controls(pump) {
+function pumpDriver(pump, { resume, pause, reset }) {
   return {
+    resume,
+    pause,
+    reset,
     fail: (error, deliberate) => pump.fail(error, deliberate),
     interrupt: () => pump.interrupt(),
     paused: () => pump.paused(),
@@ -45,7 +49,7 @@ function drivePull(device, consumer) {
   };
   const pump = new Pump(device[SOURCE]?.() ?? { read }, consumer);
   const refuse = () => Promise.reject(invalidState('Only a push source can be paused or reset'));
-  return { ...controls(pump), resume: () => pump.resume(), pause: refuse, reset: refuse };
+  return pumpDriver(pump, { resume: () => pump.resume(), pause: refuse, reset: refuse });
 }
 
 /**
@@ -56,8 +60,7 @@ function drivePull(device, consumer) {
 function driveOurPush(device, consumer) {
   /** @type {Pump} */
   const pump = device[ATTACH](consumer);
-  return {
-    ...controls(pump),
+  return pumpDriver(pump, {
     resume() {
       if (!device.ready)
         consumer.fail(device[SOURCE]().farewell?.() ?? invalidState('The device is closed'), false);
@@ -66,7 +69,7 @@ function driveOurPush(device, consumer) {
     },
     pause: () => device.pause(),
     reset: () => device.reset(),
-  };
+  });
 }
 
 /**

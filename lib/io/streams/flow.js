@@ -247,7 +247,9 @@ class Flow {
   }
 
   #targets() {
-    return [...this.pipes].flat();
+    const targets = [];
+    for (const pipe of this.pipes) targets.push(...pipe);
+    return targets;
   }
 
   #newChain() {

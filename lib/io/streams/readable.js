@@ -78,14 +78,11 @@ class ReadableStream extends FilteredStream {
       flow.pipes.delete(pipe);
       await flow.settle();
     };
-    /** @type {Pick<Promise<this>, 'then' | 'catch' | 'finally'>} */
-    const completion = {
-      // biome-ignore lint/suspicious/noThenProperty: Nexus.js programs both call it and await it
-      then: (...handlers) => this.resume().then(...handlers),
-      catch: (handler) => this.resume().catch(handler),
-      finally: (handler) => this.resume().finally(handler),
-    };
-    return Object.assign(disconnect, completion);
+    // biome-ignore lint/suspicious/noThenProperty: Nexus.js programs both call it and await it
+    disconnect.then = (/** @type {any[]} */ ...handlers) => this.resume().then(...handlers);
+    disconnect.catch = (/** @type {any} */ handler) => this.resume().catch(handler);
+    disconnect.finally = (/** @type {any} */ handler) => this.resume().finally(handler);
+    return disconnect;
   }
 
   async close() {

@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
+use std::mem::ManuallyDrop;
 
 use napi::Env;
 use napi::bindgen_prelude::Unknown;
@@ -14,6 +15,12 @@ use nexus_core::pipeline::FileEnd;
 use nexus_core::value::Value;
 
 use crate::convert;
+
+/// `[mode, milliseconds of the last change]` of a path, if the system can tell without waiting.
+#[napi(catch_unwind)]
+pub fn stat_cached(path: String) -> Option<(u32, f64)> {
+    nexus_core::cached::stat(&path)
+}
 
 /// `lseek`, which Node lacks. The origin is 0 for the start, 1 for here and 2 for the end. Gives
 /// `[true, position]` or `[false, failure]`.
@@ -30,31 +37,35 @@ pub fn seek_file(
         1 => SeekFrom::Current(offset),
         _ => SeekFrom::End(offset),
     };
-    let position = duplicate(descriptor).and_then(|mut file| file.seek(target));
+    let position = borrow(descriptor).and_then(|mut file| file.seek(target));
     let position = position.map_err(|cause| Error::system(&cause, "seek", &name));
     convert::outcome(env, position.map(|position| Value::Number(position as f64)))
 }
 
 /// The file as an end of a pipeline.
 pub(crate) fn end(descriptor: i32, name: &str) -> Result<FileEnd> {
-    let file = duplicate(descriptor).map_err(|cause| Error::system(&cause, "dup", name))?;
+    let file = borrow(descriptor).and_then(|file| file.try_clone());
+    let file = file.map_err(|cause| Error::system(&cause, "dup", name))?;
     Ok(FileEnd::new(file, name))
 }
 
+/// The file behind a descriptor, for the length of one call from JavaScript.
 #[cfg(unix)]
-fn duplicate(descriptor: i32) -> io::Result<File> {
+fn borrow(descriptor: i32) -> io::Result<ManuallyDrop<File>> {
+    use std::os::fd::FromRawFd;
+
     if descriptor < 0 {
         return Err(io::ErrorKind::InvalidInput.into());
     }
-    // SAFETY: it is not -1. `lib/io/devices/open-file.js` keeps the descriptor open during this call, and
-    // the borrow ends with it. If its owner has closed a supplied one, the system answers EBADF.
-    let borrowed = unsafe { std::os::fd::BorrowedFd::borrow_raw(descriptor) };
-    borrowed.try_clone_to_owned().map(File::from)
+    // SAFETY: it is never closed here. `lib/io/devices/open-file.js` keeps it open during the call,
+    // and if its owner has closed a supplied one, the system answers EBADF.
+    Ok(ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) }))
 }
 
+/// The file behind a descriptor, for the length of one call from JavaScript.
 #[cfg(windows)]
-fn duplicate(descriptor: i32) -> io::Result<File> {
-    use std::os::windows::io::{BorrowedHandle, RawHandle};
+fn borrow(descriptor: i32) -> io::Result<ManuallyDrop<File>> {
+    use std::os::windows::io::{FromRawHandle, RawHandle};
 
     // Descriptors belong to the C runtime inside node.exe, so only its libuv can look one up.
     let node = libloading::os::windows::Library::this().map_err(io::Error::other)?;
@@ -66,6 +77,6 @@ fn duplicate(descriptor: i32) -> io::Result<File> {
     if handle as isize == -1 {
         return Err(io::ErrorKind::InvalidInput.into());
     }
-    // SAFETY: `lib/io/devices/open-file.js` keeps the descriptor open during this call.
-    unsafe { BorrowedHandle::borrow_raw(handle) }.try_clone_to_owned().map(File::from)
+    // SAFETY: it is never closed here, and `lib/io/devices/open-file.js` keeps it open during the call.
+    Ok(ManuallyDrop::new(unsafe { File::from_raw_handle(handle) }))
 }

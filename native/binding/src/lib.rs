@@ -17,6 +17,7 @@ use nexus_core::net::{CALLS, Network};
 use nexus_core::pipeline::{Pipeline, Runs};
 use nexus_core::pool::{self, Job, Pool, Queue, Settings};
 use nexus_core::task::{TASKS, Task};
+use nexus_core::value::Value;
 
 use crate::completion::Channel;
 use crate::convert::Failure;
@@ -131,20 +132,25 @@ impl Dispatcher {
         self.runs.stop(id as u64, abort);
     }
 
-    /// Makes one of the network's [`CALLS`]. Gives `[true, value]` or `[false, failure]`.
+    /// Makes one of the network's [`CALLS`]. Gives `[true, value]`, `[false, failure]`, or
+    /// null for a success with no value, which is far cheaper.
     #[napi(catch_unwind)]
     pub fn network<'env>(
         &self,
         env: &'env Env,
         call: u32,
         args: Array,
-    ) -> Result<(bool, Unknown<'env>)> {
+    ) -> Result<Option<(bool, Unknown<'env>)>> {
         let result = catch_panic(|| {
             let (_, call) =
                 CALLS.get(call as usize).ok_or_else(|| Error::internal("no such call"))?;
             call(&self.network, convert::args(&args)?)
         });
-        convert::outcome(env, result)
+        if matches!(result, Ok(Value::Nothing)) {
+            Ok(None)
+        } else {
+            convert::outcome(env, result).map(Some)
+        }
     }
 
     /// Writes what a TCP socket takes at once, with no copy and no other thread. Gives the count.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 use super::{Chunk, Context, Next, Sink, Source, Spares};
+use crate::cached;
 use crate::error::{Error, Result};
 use crate::pool::lower_current_thread;
 
@@ -64,7 +65,7 @@ impl Source for FileEnd {
             let (size, mut chunk) = (self.read_size, self.spares.take());
             let mut filled = 0;
             if size == FIRST_READ {
-                (filled, self.ended) = read_cached(&self.file, &mut chunk);
+                (filled, self.ended) = cached::read(&self.file, &mut chunk, size);
             }
             if !self.ended && filled < size {
                 let read = move |file: &File| fill(file, chunk, filled, size);
@@ -79,41 +80,6 @@ impl Source for FileEnd {
     fn limit_chunks(&mut self, largest: usize) {
         self.largest_read = self.largest_read.min(largest);
     }
-}
-
-/// Reads what the system has in memory of the first chunk, which spares a small file the trip to
-/// another thread. Gives the count, and whether that was all of the file.
-#[cfg(target_os = "linux")]
-fn read_cached(file: &File, chunk: &mut Vec<u8>) -> (usize, bool) {
-    use rustix::io::{ReadWriteFlags, preadv2};
-
-    const STEP: usize = FIRST_READ / 4;
-    const AT_POSITION: u64 = u64::MAX;
-    let mut filled = 0;
-    while filled < FIRST_READ {
-        if chunk.len() <= filled {
-            chunk.resize(filled + STEP, 0);
-        }
-        let slices = &mut [io::IoSliceMut::new(&mut chunk[filled..])];
-        match preadv2(file, slices, AT_POSITION, ReadWriteFlags::NOWAIT) {
-            // Some kernels give 0 for data that is not cached, so the size has to agree.
-            Ok(0) => {
-                chunk.truncate(filled);
-                return (
-                    filled,
-                    file.metadata().is_ok_and(|facts| facts.len() == filled as u64 && filled > 0),
-                );
-            }
-            Ok(count) => filled += count,
-            Err(_) => break,
-        }
-    }
-    (filled, false)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn read_cached(_: &File, _: &mut Vec<u8>) -> (usize, bool) {
-    (0, false)
 }
 
 /// Gives fewer than `size` bytes only at the end.
