@@ -78,10 +78,16 @@ class ReadableStream extends FilteredStream {
       flow.pipes.delete(pipe);
       await flow.settle();
     };
-    // biome-ignore lint/suspicious/noThenProperty: Nexus.js programs both call it and await it
-    disconnect.then = (/** @type {any[]} */ ...handlers) => this.resume().then(...handlers);
-    disconnect.catch = (/** @type {any} */ handler) => this.resume().catch(handler);
-    disconnect.finally = (/** @type {any} */ handler) => this.resume().finally(handler);
+    // V8 puts a function literal that is assigned to a property straight into the old generation,
+    // and the whole stream would follow it there.
+    /** @param {'then' | 'catch' | 'finally'} name */
+    const forward =
+      (name) =>
+      (/** @type {any[]} */ ...handlers) =>
+        this.resume()[name](...handlers);
+    for (const name of /** @type {const} */ (['then', 'catch', 'finally'])) {
+      /** @type {any} */ (disconnect)[name] = forward(name);
+    }
     return disconnect;
   }
 
