@@ -1,0 +1,94 @@
+'use strict';
+
+const http = require('node:http');
+const { isIPv6 } = require('node:net');
+const { pathToFileURL } = require('node:url');
+const { invalidArgument } = require('../../errors.js');
+
+/** @import { Setup } from '../protocol.js' */
+
+const NEEDS_IMPORT = ['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE'];
+
+/**
+ * `require` comes first, since transpilers that are loaded with `--require` hook nothing else.
+ * @param {string} location
+ */
+async function load(location) {
+  const file = require.resolve(location);
+  try {
+    if (!/\.m[jt]s$/.test(file)) return require(file);
+  } catch (error) {
+    if (!NEEDS_IMPORT.includes(/** @type {any} */ (error)?.code)) throw error;
+  }
+  return import(pathToFileURL(file).href);
+}
+
+/** @param {unknown} value */
+const isServable = (value) => typeof value === 'function' || value instanceof http.Server;
+
+/** The user's app, and the `http.Server` that answers for it. That server holds no port. */
+class App {
+  #setup;
+  #leave;
+  /** @type {http.Server | undefined} */
+  server;
+
+  /**
+   * @param {Setup} setup
+   * @param {() => Promise<void>} leave Has this instance drained, and resolves when it is.
+   */
+  constructor(setup, leave) {
+    this.#setup = setup;
+    this.#leave = leave;
+  }
+
+  async load() {
+    this.#catchListen();
+    const exported = await load(this.#setup.file);
+    const found = isServable(exported) ? exported : await (exported?.default ?? exported?.app);
+    if (this.server) return;
+    if (!isServable(found)) {
+      const expected = 'an Express app, a request listener or an http.Server';
+      throw invalidArgument(`The export of ${this.#setup.file}`, expected, found ?? exported);
+    }
+    this.#adopt(found instanceof http.Server ? found : http.createServer(found));
+  }
+
+  /**
+   * Many apps call `listen` as they load. The served port is the parent's, so a server that asks for
+   * it gets this instance's connections instead, and keeps its timeouts and `upgrade` listeners.
+   */
+  #catchListen() {
+    const { listen } = http.Server.prototype;
+    const app = this;
+    /** @this {http.Server} @param {any[]} args */
+    http.Server.prototype.listen = function listenOrAdopt(...args) {
+      const [first] = args;
+      if (Number(first?.port ?? first) !== app.#setup.port)
+        return Reflect.apply(listen, this, args);
+      if (typeof args.at(-1) === 'function') this.once('listening', args.at(-1));
+      app.#adopt(this);
+      return this;
+    };
+  }
+
+  /** @param {http.Server} server */
+  #adopt(server) {
+    this.server = server;
+    if (server.listening) return;
+    const { host, port } = this.#setup;
+    Object.defineProperty(server, 'listening', { value: true, configurable: true });
+    server.address = () => ({ address: host, family: isIPv6(host) ? 'IPv6' : 'IPv4', port });
+    server.close = (callback) => {
+      this.#leave().then(() => {
+        server.emit('close');
+        callback?.();
+      });
+      return server;
+    };
+    // On this event the server starts to enforce `headersTimeout` and `requestTimeout`.
+    process.nextTick(() => server.emit('listening'));
+  }
+}
+
+module.exports = { App };

@@ -1,0 +1,36 @@
+'use strict';
+
+const cluster = /** @type {import('node:cluster').Cluster} */ (
+  /** @type {unknown} */ (require('node:cluster'))
+);
+const { checkDuration, checkOptions } = require('../checks.js');
+const { NexusError } = require('../errors.js');
+const { readOptions } = require('./options.js');
+const { obeySignals } = require('./signals.js');
+const { Supervisor } = require('./supervisor.js');
+
+/** @type {typeof import('../../index.js').serve} */
+async function serve(location, options) {
+  const plan = readOptions(location, options);
+  if (!cluster.isPrimary) {
+    const message =
+      'Nexus.serve was called in an instance or another cluster worker. Call it from a file that ' +
+      'the app does not load, or under `if (require.main === module)`. With pm2, use fork mode';
+    throw new NexusError('ERR_NEXUS_INVALID_STATE', message);
+  }
+  const supervisor = new Supervisor(plan);
+  const { address, port } = await supervisor.start();
+  if (plan.signals) obeySignals(supervisor);
+  return Object.freeze({
+    port,
+    host: address,
+    reload: () => supervisor.reload(),
+    stats: () => supervisor.stats(),
+    async close(given) {
+      const { timeout } = checkOptions(given, ['timeout']);
+      await supervisor.close(checkDuration('timeout', timeout ?? plan.drainTimeout));
+    },
+  });
+}
+
+module.exports = { serve };
