@@ -26,6 +26,7 @@ async function serve(location, options) {
     host: address,
     reload: () => supervisor.reload(),
     stats: () => supervisor.stats(),
+    /** @param {{ timeout?: number | undefined }} [given] */
     async close(given) {
       const { timeout } = checkOptions(given, ['timeout']);
       await supervisor.close(checkDuration('timeout', timeout ?? plan.drainTimeout));

@@ -13,6 +13,7 @@ const { combine } = require('./readings.js');
 const READ_TIMEOUT = 1000;
 /** The milliseconds between an instance's own deadline for exiting and its being killed. */
 const KILL_GRACE = 500;
+/** The longest delay that `setTimeout` honours. */
 const MAX_DELAY = 2 ** 31 - 1;
 
 /** The parent's view of one process. It emits each message under the message's name. */

@@ -2,7 +2,7 @@
 
 const { NexusError } = require('../errors.js');
 const { threadCount } = require('../native/threads.js');
-const { clearTimeout, now, setTimeout } = require('../timers.js');
+const { clearTimeout, now, setImmediate, setTimeout } = require('../timers.js');
 const { Dealer } = require('./dealer.js');
 const { Instance } = require('./instance.js');
 const { combine, countersOf, statsOf } = require('./readings.js');
@@ -174,12 +174,13 @@ class Supervisor {
   #spawn(slot) {
     const { file, startTimeout } = this.#plan;
     const setup = { file, ...this.#address, parent: process.pid };
-    const instance = new Instance(setup, slot.env, startTimeout);
+    const instance = new Instance(setup, { ...slot.env, PORT: String(setup.port) }, startTimeout);
     this.#instances.add(instance);
     instance.on('gather', async ({ id }) => {
       instance.send({ nexus: 'overview', id, overview: await this.#overview() });
     });
-    instance.on('leave', () => this.#lose(slot, instance));
+    // This can come in one read with `ready`, before the instance has been put in its slot.
+    instance.on('leave', () => setImmediate(() => this.#lose(slot, instance)));
     instance.ended.then((how) => {
       this.#instances.delete(instance);
       this.#past = combine([this.#past, countersOf(instance.reading)]);

@@ -3,6 +3,7 @@
 const http = require('node:http');
 const { isIPv6 } = require('node:net');
 const { pathToFileURL } = require('node:url');
+const { runInNewContext } = require('node:vm');
 const { invalidArgument } = require('../../errors.js');
 
 /** @import { Setup } from '../protocol.js' */
@@ -20,10 +21,25 @@ async function load(location) {
   } catch (error) {
     if (!NEEDS_IMPORT.includes(/** @type {any} */ (error)?.code)) throw error;
   }
-  return import(pathToFileURL(file).href);
+  return import(pathToFileURL(file).href).catch(rethrowLocated);
 }
 
-/** @param {unknown} value */
+/**
+ * Node keeps the place of a syntax error in an ES module out of the stack, until the error is
+ * uncaught or leaves a `vm` script.
+ * @param {unknown} error
+ */
+function rethrowLocated(error) {
+  if (error instanceof SyntaxError && topFrame(error).includes('node:internal/modules/esm')) {
+    runInNewContext('throw error', { error });
+  }
+  throw error;
+}
+
+/** @param {Error} error */
+const topFrame = (error) => /^ +at .*/m.exec(error.stack ?? '')?.[0] ?? '';
+
+/** @type {(value: unknown) => value is http.RequestListener | http.Server} */
 const isServable = (value) => typeof value === 'function' || value instanceof http.Server;
 
 /** The user's app, and the `http.Server` that answers for it. That server holds no port. */
@@ -48,7 +64,8 @@ class App {
     const found = isServable(exported) ? exported : await (exported?.default ?? exported?.app);
     if (this.server) return;
     if (!isServable(found)) {
-      const expected = 'an Express app, a request listener or an http.Server';
+      const expected =
+        'an Express app, a request listener or an http.Server (as in `module.exports = app`)';
       throw invalidArgument(`The export of ${this.#setup.file}`, expected, found ?? exported);
     }
     this.#adopt(found instanceof http.Server ? found : http.createServer(found));
@@ -64,8 +81,8 @@ class App {
     /** @this {http.Server} @param {any[]} args */
     http.Server.prototype.listen = function listenOrAdopt(...args) {
       const [first] = args;
-      if (Number(first?.port ?? first) !== app.#setup.port)
-        return Reflect.apply(listen, this, args);
+      const isServed = Number(first?.port ?? first) === app.#setup.port;
+      if (!isServed) return Reflect.apply(listen, this, args);
       if (typeof args.at(-1) === 'function') this.once('listening', args.at(-1));
       app.#adopt(this);
       return this;

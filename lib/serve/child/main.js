@@ -148,7 +148,6 @@ app.load().then(() => {
     process.off('uncaughtException', failUnlessHandled);
     isReady = true;
     send({ nexus: 'ready' });
-    // The parent has to have put this instance in its slot before it can take it out.
-    if (wantsToLeave) setTimeout(leave, REPORT_AFTER);
+    if (wantsToLeave) leave();
   }, 1);
 }, fail);

@@ -1,0 +1,76 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const { test } = require('node:test');
+const {
+  APP,
+  ask,
+  moduleOf,
+  open,
+  pidsOf,
+  release,
+  reports,
+  start,
+  until,
+} = require('./support.js');
+
+async function replaced(server, pid) {
+  await until(async () => {
+    const pids = await pidsOf(server);
+    return pids.length === 2 && !pids.includes(pid);
+  });
+}
+
+test('losing one of two instances', async (t) => {
+  const reported = reports(t);
+  const server = await start(t, APP);
+
+  await t.test('the other takes the connections that it had not read', async () => {
+    const { pid } = await ask(server, `/block?file=${__filename}`);
+    let answered = 0;
+    const all = Array.from({ length: 8 }, () => ask(server).then(() => answered++));
+    await until(() => answered >= 7);
+    process.kill(pid, 'SIGKILL');
+    await Promise.all(all);
+    await replaced(server, pid);
+    assert.equal((await server.stats()).restarts, 1);
+    assert.deepEqual(reported(), [`nexus: instance ${pid} was killed by SIGKILL`]);
+  });
+
+  await t.test('one that gets SIGTERM is replaced while it finishes its request', async () => {
+    const held = await open(server, '/hold');
+    const pid = Number(held.headers.pid);
+    process.kill(pid, 'SIGTERM');
+    await replaced(server, pid);
+    process.kill(pid, 'SIGUSR2');
+    assert.equal((await held.toArray()).join(''), 'released');
+  });
+});
+
+test('with no instance up, a connection waits, and then gets 503', async (t) => {
+  const reported = reports(t);
+  const file = moduleOf(release(1));
+  const server = await start(t, file, { instances: 1 });
+  const crash = async () => process.kill((await pidsOf(server))[0], 'SIGKILL');
+
+  fs.writeFileSync(file, release(2));
+  await crash();
+  await until(() => reported().length === 1);
+  assert.equal((await ask(server)).version, 2);
+
+  fs.writeFileSync(file, "throw new Error('still broken')");
+  await crash();
+  await until(() => reported().length >= 2);
+  const response = await open(server);
+  assert.deepEqual([response.statusCode, response.headers['retry-after']], [503, '1']);
+
+  // With delays that double from 200 ms, a tenth attempt would take over a minute to come.
+  const attempts = () => reported().filter((line) => line.includes('still broken')).length;
+  await until(() => attempts() > 0);
+  assert(attempts() < 10, `${attempts()} attempts`);
+
+  fs.writeFileSync(file, release(3));
+  await server.reload();
+  assert.equal((await ask(server)).version, 3);
+});
