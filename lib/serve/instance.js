@@ -37,6 +37,8 @@ class Instance extends EventEmitter {
     super();
     const worker = fork({ ...env, [SETUP]: JSON.stringify(setup) });
     this.#child = worker.process;
+    // Node unrefs the channel after sending a socket, and could then exit before `close` comes.
+    this.#child.channel?.ref();
     this.pid = this.#child.pid ?? 0;
     worker.on('error', (error) => {
       this.#failure ??= { error };
