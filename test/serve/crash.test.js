@@ -6,6 +6,7 @@ const { test } = require('node:test');
 const {
   APP,
   ask,
+  isAlive,
   moduleOf,
   open,
   pidsOf,
@@ -73,4 +74,17 @@ test('with no instance up, a connection waits, and then gets 503', async (t) => 
   fs.writeFileSync(file, release(3));
   await server.reload();
   assert.equal((await ask(server)).version, 3);
+});
+
+test('an instance that disconnects as a cluster worker is replaced', async (t) => {
+  const file = moduleOf(`
+    setInterval(() => {}, 1000);
+    module.exports = (request, response) => {
+      require('node:cluster').worker.disconnect();
+      response.end(String(process.pid));
+    };`);
+  const server = await start(t, file, { instances: 1 });
+  const pid = await ask(server);
+  await until(() => !isAlive(pid));
+  assert.notEqual(await ask(server), pid);
 });

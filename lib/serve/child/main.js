@@ -139,6 +139,12 @@ process.on('exit', sendReading);
 // A terminal sends these to the whole process group. What follows is for the parent to say.
 for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => {});
 process.on('SIGTERM', onSigterm);
+// The usual way for a cluster worker to retire. The original would leave this one alive but deaf.
+const worker = Reflect.get(require('node:cluster'), 'worker');
+worker.disconnect = () => {
+  leave();
+  return worker;
+};
 traffic.drained.then(finish);
 
 process.on('uncaughtException', failUnlessHandled);
