@@ -15,7 +15,7 @@ test('close frees the port, drops idle connections and finishes responses', asyn
   const closed = server.close();
   await assert.rejects(ask(server), { code: 'ECONNREFUSED' });
   await until(() => Object.keys(agent.freeSockets).length === 0);
-  process.kill(pid, 'SIGUSR2');
+  process.kill(pid, 'SIGURG');
   assert.equal(await text(held), 'released');
   assert.equal((await buffer(unread)).length, 2 ** 25);
   await closed;

@@ -54,7 +54,7 @@ for (const [signal, target, sign] of [
     const held = await open(server, '/hold');
     process.kill(sign * server.child.pid, signal);
     await until(() => server.pids.filter(isAlive).length === 1);
-    process.kill(Number(held.headers.pid), 'SIGUSR2');
+    process.kill(Number(held.headers.pid), 'SIGURG');
     assert.equal(await text(held), 'released');
     assert.deepEqual(await server.exited, [0, null]);
     assert.deepEqual([server.pids.filter(isAlive), server.errors], [[], '']);

@@ -44,7 +44,7 @@ test('losing one of two instances', async (t) => {
     const pid = Number(held.headers.pid);
     process.kill(pid, 'SIGTERM');
     await replaced(server, pid);
-    process.kill(pid, 'SIGUSR2');
+    process.kill(pid, 'SIGURG');
     assert.equal((await held.toArray()).join(''), 'released');
   });
 });

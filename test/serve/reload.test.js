@@ -50,7 +50,7 @@ test('reloading', async (t) => {
     fs.writeFileSync(file, release(3));
     const reloads = [server.reload(), server.reload()];
     await until(async () => !(await pidsOf(server)).includes(pid));
-    process.kill(pid, 'SIGUSR2');
+    process.kill(pid, 'SIGURG');
     assert.equal(await text(held), 'released');
     await Promise.all(reloads);
     assert.equal((await ask(server)).version, 3);
