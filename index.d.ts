@@ -12,6 +12,13 @@ export { all, type MapOptions, map, Promise } from './types/parallel.js';
 export * as qrcode from './types/qrcode.js';
 export { Context, Module, Scheduler, script, version } from './types/runtime.js';
 export {
+  type InstanceStats,
+  type ServeOptions,
+  type Server,
+  type ServerStats,
+  serve,
+} from './types/serve.js';
+export {
   type Atomic,
   atomic,
   current,

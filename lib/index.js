@@ -21,6 +21,9 @@ const { current, offload, run, task } = require('./workers/index.js');
 
 enableParallelListeners(task);
 
+/** @type {typeof import('../index.js').serve} */
+const serve = (location, options) => require('./serve/index.js').serve(location, options);
+
 const { all } = ParallelPromise;
 const version = '0.1.0';
 const script = require.main?.filename ?? process.argv[1] ?? '';
@@ -49,6 +52,7 @@ module.exports = {
   qrcode,
   run,
   script,
+  serve,
   stats,
   task,
   transcode,

@@ -17,7 +17,8 @@ const JAVASCRIPT = [
   ['tasks', 'workers'],
   ['io'],
   ['express', 'parallel', 'runtime'],
-  ['index'],
+  ['serve'],
+  ['index', 'cli'],
   ['register'],
 ];
 const RUST = [['error'], ['cancel', 'value'], ['pool'], ['filter'], ['task', 'pipeline'], ['lib']];
