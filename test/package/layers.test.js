@@ -17,6 +17,7 @@ const JAVASCRIPT = [
   ['tasks', 'workers'],
   ['io'],
   ['express', 'net', 'parallel', 'runtime'],
+  ['serve', 'remote'],
   ['index'],
   ['register'],
   ['cli'],
