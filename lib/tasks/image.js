@@ -1,0 +1,81 @@
+'use strict';
+
+// The arguments of `Nexus.image`.
+
+const { checkBytes } = require('../bytes.js');
+const { readControl } = require('../calls/control.js');
+const { checkBoolean, checkInteger, checkOptions } = require('../checks.js');
+const { invalidArgument } = require('../errors.js');
+const { NativeTask } = require('../native/pool.js');
+const { readColour } = require('./image-colour.js');
+
+/** @import * as Public from '../../types/image.js' */
+
+const CONTROLS = ['signal', 'timeout'];
+const OPTIONS = [
+  'width',
+  'height',
+  'fit',
+  'withoutEnlargement',
+  'background',
+  'format',
+  'quality',
+  'maxPixels',
+  ...CONTROLS,
+];
+const FITS = ['cover', 'contain', 'fill', 'inside', 'outside'];
+const FORMATS = ['jpeg', 'jpg', 'png', 'webp'];
+const MAX_SIDE = 65_500;
+const MAX_PIXELS = 2 ** 28;
+
+/** @type {NativeTask<Buffer>} */
+const resizing = new NativeTask('image.resize');
+/** @type {NativeTask<[Public.InputFormat, number, number, boolean, Public.Orientation]>} */
+const describing = new NativeTask('image.metadata');
+
+/**
+ * @param {string} name
+ * @param {string} value
+ * @param {string[]} choices
+ */
+function checkChoice(name, value, choices) {
+  if (choices.includes(value)) return value;
+  throw invalidArgument(name, `one of ${choices.join(', ')}`, value);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
+function checkSide(name, value) {
+  return value == null ? null : checkInteger(name, value, 1, MAX_SIDE);
+}
+
+/** @type {typeof Public.resize} */
+async function resize(bytes, options) {
+  const given = checkOptions(options, OPTIONS);
+  const input = checkBytes('bytes', bytes);
+  const args = [
+    input,
+    checkSide('width', given.width),
+    checkSide('height', given.height),
+    checkChoice('fit', given.fit ?? 'cover', FITS),
+    checkBoolean('withoutEnlargement', given.withoutEnlargement ?? false),
+    given.background == null ? null : readColour('background', given.background),
+    given.format == null ? null : checkChoice('format', given.format, FORMATS),
+    checkInteger('quality', given.quality ?? 80, 1, 100),
+    checkInteger('maxPixels', given.maxPixels ?? MAX_PIXELS, 1, Infinity),
+  ];
+  return resizing.run(args, input.length, readControl(given));
+}
+
+/** @type {typeof Public.metadata} */
+async function metadata(bytes, options) {
+  const control = readControl(checkOptions(options, CONTROLS));
+  const input = checkBytes('bytes', bytes);
+  const facts = await describing.run([input], input.length, control);
+  const [format, width, height, hasAlpha, orientation] = facts;
+  return { format, width, height, hasAlpha, orientation };
+}
+
+module.exports = { metadata, resize };
