@@ -27,6 +27,7 @@ const FITS = ['cover', 'contain', 'fill', 'inside', 'outside'];
 const FORMATS = ['jpeg', 'jpg', 'png', 'webp'];
 const MAX_SIDE = 65_500;
 const MAX_PIXELS = 2 ** 28;
+const MAX_MEMORY = 2 ** 32;
 
 /** @type {NativeTask<Buffer>} */
 const resizing = new NativeTask('image.resize');
@@ -51,6 +52,15 @@ function checkSide(name, value) {
   return value == null ? null : checkInteger(name, value, 1, MAX_SIDE);
 }
 
+/** @type {number | undefined} */
+let memory;
+
+/** The bytes that all running resizes may use: half of what the machine or the container has. */
+function memoryLimit() {
+  memory ??= Math.min(require('node:os').totalmem(), process.constrainedMemory() || Infinity);
+  return Math.min(memory / 2, MAX_MEMORY);
+}
+
 /** @type {typeof Public.resize} */
 async function resize(bytes, options) {
   const given = checkOptions(options, OPTIONS);
@@ -65,6 +75,7 @@ async function resize(bytes, options) {
     given.format == null ? null : checkChoice('format', given.format, FORMATS),
     checkInteger('quality', given.quality ?? 80, 1, 100),
     checkInteger('maxPixels', given.maxPixels ?? MAX_PIXELS, 1, Infinity),
+    memoryLimit(),
   ];
   return resizing.run(args, input.length, readControl(given));
 }

@@ -1,0 +1,84 @@
+//! The background: bars around a picture, and what shows through it.
+
+use super::codec::Output;
+use super::colour::map_pixels;
+use super::raster::{Layout, Raster, Size};
+use crate::error::{Error, Kind, Result};
+use crate::value::{Args, Value};
+
+type Rgba = [u8; 4];
+
+const BLACK: Rgba = [0, 0, 0, 255];
+const WHITE: Rgba = [255; 4];
+
+/// Takes nothing, a CSS colour, or a list of four channels.
+pub fn read_background(value: Value) -> Result<Option<Rgba>> {
+    match value {
+        Value::Nothing => Ok(None),
+        Value::Text(text) => match csscolorparser::parse(&text) {
+            Ok(colour) => Ok(Some(colour.to_rgba8())),
+            Err(_) => {
+                let message = format!("background must be a CSS colour, but is {text:?}");
+                Err(Error::new(Kind::InvalidArgument, message))
+            }
+        },
+        Value::List(channels) => {
+            let mut list = Args::new(channels);
+            Ok(Some([list.take()?, list.take()?, list.take()?, list.take()?]))
+        }
+        _ => Err(Error::internal("expected a colour")),
+    }
+}
+
+/// The colour of the bars.
+pub fn bars(background: Option<Rgba>, output: Output) -> Rgba {
+    let colour = background.unwrap_or(BLACK);
+    if output == Output::Jpeg { over(colour, WHITE) } else { colour }
+}
+
+/// Lays a picture over the background, and that over white.
+pub fn flatten(mut picture: Raster, background: Option<Rgba>) -> Raster {
+    if picture.layout != Layout::Rgba {
+        return picture;
+    }
+    let paper = over(background.unwrap_or(WHITE), WHITE);
+    let bytes = &mut picture.bytes;
+    let pixels = bytes.len() / 4;
+    for index in 0..pixels {
+        let pixel = over(bytes.as_chunks().0[index], paper);
+        bytes[3 * index..][..3].copy_from_slice(&pixel[..3]);
+    }
+    bytes.truncate(3 * pixels);
+    Raster { layout: Layout::Rgb, ..picture }
+}
+
+/// Centres an RGB or RGBA picture on a canvas that is no smaller.
+pub fn pad(picture: Raster, size: Size, colour: Rgba) -> Result<Raster> {
+    if picture.size == size {
+        return Ok(picture);
+    }
+    let layout = Layout::colour(picture.layout.has_alpha() || colour[3] < 255);
+    let channels = layout.channels();
+    let mut canvas = Raster::new(size, layout)?;
+    let blank = colour[..channels].repeat(size.width as usize);
+    canvas.rows_mut().for_each(|row| row.copy_from_slice(&blank));
+    let left = (size.width - picture.size.width) as usize / 2;
+    let top = (size.height - picture.size.height) as usize / 2;
+    for (from, row) in picture.rows().zip(canvas.rows_mut().skip(top)) {
+        let to = &mut row[left * channels..];
+        if layout == picture.layout {
+            to[..from.len()].copy_from_slice(from);
+        } else {
+            map_pixels(from, to, |[red, green, blue]| [red, green, blue, 255]);
+        }
+    }
+    Ok(canvas)
+}
+
+fn over(top: Rgba, opaque: Rgba) -> Rgba {
+    let alpha = u16::from(top[3]);
+    let mix = |at: usize| {
+        ((u16::from(top[at]) * alpha + u16::from(opaque[at]) * (255 - alpha) + 127) / 255) as u8
+    };
+    [mix(0), mix(1), mix(2), 255]
+}

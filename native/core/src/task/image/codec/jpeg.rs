@@ -1,0 +1,146 @@
+//! JPEG, through zune-jpeg and jpeg-encoder.
+
+use jpeg_encoder::{ChromaSubsamplingMethod, ColorType, Encoder, EncodingError, SamplingFactor};
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::{JpegDecoder, JpegScale, SampleRatios};
+
+use super::{Format, Header, Reduction, Sink, Source, jpeg_scans};
+use crate::cancel::Cancel;
+use crate::error::{Error, Kind, Result};
+use crate::task::image::orientation::Orientation;
+use crate::task::image::raster::{Layout, Raster, Size};
+
+const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+const SCALES: [(u32, JpegScale); 3] =
+    [(8, JpegScale::Eighth), (4, JpegScale::Quarter), (2, JpegScale::Half)];
+/// The bytes for each column of the picture that the decoder's own rows take.
+const ROW_BUFFERS: u64 = 1024;
+
+pub struct Jpeg {
+    header: Header,
+    bytes: Vec<u8>,
+    /// The samples in four pixels.
+    samples: u64,
+    several_scans: bool,
+    scalable: bool,
+}
+
+/// Headers are read leniently: stray bytes and odd parameters there do the picture no harm.
+fn read_headers(bytes: &[u8]) -> Result<JpegDecoder<ZCursor<&[u8]>>> {
+    let most = usize::from(u16::MAX);
+    let options =
+        DecoderOptions::default().set_strict_mode(false).set_max_width(most).set_max_height(most);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+    decoder.decode_headers().map_err(failure)?;
+    Ok(decoder)
+}
+
+impl Jpeg {
+    pub fn open(bytes: Vec<u8>) -> Result<Self> {
+        let decoder = read_headers(&bytes)?;
+        let info = decoder.info().ok_or_else(|| Format::Jpeg.cut_short())?;
+        let layout = match info.components {
+            1 => Layout::Grey,
+            3 => Layout::Rgb,
+            4 => Layout::InvertedCmyk,
+            count => return Err(Format::Jpeg.damaged(format_args!("it has {count} channels"))),
+        };
+        let header = Header {
+            size: Size::new(info.width, info.height),
+            layout,
+            orientation: Orientation::from_exif(info.exif_data.as_deref()),
+            profile: decoder.icc_profile(),
+        };
+        let samples = match (layout, info.sample_ratio) {
+            (Layout::Rgb, SampleRatios::HV) => 6,
+            _ => 4 * u64::from(info.components),
+        };
+        let several_scans = decoder.buffers_all_coefficients() == Some(true);
+        let scalable = decoder.scaled_dimensions(JpegScale::Half).is_some();
+        drop(decoder);
+        Ok(Self { header, bytes, samples, several_scans, scalable })
+    }
+}
+
+impl Source for Jpeg {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn reduction(&self, shrink: f64) -> Reduction {
+        let Header { size, layout, .. } = self.header;
+        // The scaled transform is a poor filter, so it always leaves some of the work to ours.
+        let mut divisors = SCALES.iter().map(|&(divisor, _)| divisor).filter(|_| self.scalable);
+        let divisor = divisors.find(|&divisor| shrink >= f64::from(divisor + 1)).unwrap_or(1);
+        let decoded = size.map(|side| side.div_ceil(divisor));
+        // A last row or column that stands for part of a block is left out.
+        let extent = size.map(|side| side / divisor);
+
+        let padded = size.map(|side| side + 32).pixels();
+        let coefficients = if self.several_scans { padded * self.samples / 2 } else { 0 };
+        let planes = if divisor > 1 || !self.scalable { 2 * layout.bytes(decoded) } else { 0 };
+        let scratch = coefficients + planes + ROW_BUFFERS * u64::from(size.width);
+        Reduction { extent, nominal: extent, ..Reduction::to(decoded, layout, scratch) }
+    }
+
+    fn decode(mut self: Box<Self>, reduction: &Reduction, cancel: &Cancel) -> Result<Raster> {
+        let Header { size, layout, .. } = self.header;
+        if self.several_scans && !jpeg_scans::are_all_there(&self.bytes, layout.channels()) {
+            return Err(Format::Jpeg.cut_short());
+        }
+        // A file that lacks only its end marker is whole.
+        if !self.bytes.ends_with(&END_OF_IMAGE) {
+            self.bytes.try_reserve_exact(END_OF_IMAGE.len())?;
+            self.bytes.extend(END_OF_IMAGE);
+        }
+        let mut decoder = read_headers(&self.bytes)?;
+        let colours = match layout {
+            Layout::Grey => ColorSpace::Luma,
+            Layout::InvertedCmyk => ColorSpace::CMYK,
+            _ => ColorSpace::RGB,
+        };
+        // Scans are read strictly, or the decoder would paint grey whatever it cannot read.
+        let options = decoder.options().set_strict_mode(true).jpeg_set_out_colorspace(colours);
+        decoder.set_options(options);
+        let flag = cancel.clone();
+        decoder.set_cancel(move || flag.check().is_err());
+
+        let mut picture = Raster::new(reduction.decoded, layout)?;
+        let chosen = |divisor| size.map(|side| side / divisor) == reduction.extent;
+        let outcome = match SCALES.iter().find(|&&(divisor, _)| chosen(divisor)) {
+            Some(&(_, scale)) => decoder.decode_scaled_into(scale, &mut picture.bytes),
+            None => decoder.decode_into(&mut picture.bytes),
+        };
+        cancel.check()?;
+        outcome.map_err(failure)?;
+        Ok(picture)
+    }
+}
+
+fn failure(cause: DecodeErrors) -> Error {
+    match cause {
+        _ if cause.is_recoverable_eof() => Format::Jpeg.cut_short(),
+        DecodeErrors::Unsupported(scheme) => Error::new(
+            Kind::InvalidArgument,
+            format!("This kind of JPEG is not supported: {scheme:?}"),
+        ),
+        _ => Format::Jpeg.damaged(cause),
+    }
+}
+
+/// Baseline, with 4:2:0 chroma and Huffman tables made for the picture.
+pub fn encode(
+    picture: &Raster,
+    quality: u8,
+    file: &mut Sink,
+) -> std::result::Result<(), EncodingError> {
+    let mut encoder = Encoder::new(file, quality);
+    encoder.set_sampling_factor(SamplingFactor::R_4_2_0);
+    encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
+    encoder.set_optimized_huffman_tables(std::env::var("T_NOOPT").is_err());
+    let Size { width, height } = picture.size;
+    encoder.encode(&picture.bytes, width as u16, height as u16, ColorType::Rgb)
+}
