@@ -17,7 +17,11 @@ const contenders = {
     sharp.cache(false);
     sharp.concurrency(1);
     return (file, width) =>
-      sharp(file).autoOrient().resize({ width }).jpeg({ quality: QUALITY, force: false }).toBuffer();
+      sharp(file)
+        .autoOrient()
+        .resize({ width })
+        .jpeg({ quality: QUALITY, force: false })
+        .toBuffer();
   },
 };
 

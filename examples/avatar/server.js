@@ -45,7 +45,8 @@ app.get('/avatars/:name', (request, response, next) => {
 
 /** @type {express.ErrorRequestHandler} */
 const explain = (error, _request, response, next) => {
-  if (error instanceof Nexus.NexusError) response.status(error.status).json({ error: error.message });
+  if (error instanceof Nexus.NexusError)
+    response.status(error.status).json({ error: error.message });
   else next(error);
 };
 app.use(explain);

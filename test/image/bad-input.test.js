@@ -77,7 +77,10 @@ test('a file that is cut within its pixels is an error', async () => {
     if (name.startsWith('animated')) continue;
     const start = name.endsWith('JPEG') ? file.indexOf('ffda00', -30_000, 'hex') : 0;
     for (const part of [0.1, 0.3, 0.5, 0.7, 0.9, 0.97]) {
-      const cut = file.subarray(0, Math.round(Math.max(start, 0) * (1 - part) + file.length * part));
+      const cut = file.subarray(
+        0,
+        Math.round(Math.max(start, 0) * (1 - part) + file.length * part),
+      );
       for (const options of [{}, { width: 20 }]) {
         await assert.rejects(image.resize(cut, options), invalid(/truncated/), `${name} ${part}`);
       }

@@ -83,7 +83,11 @@ test('the longest side keeps its colour when it shrinks to a pixel', async () =>
     [2 ** 17, 1],
     [1, 100_003],
   ]) {
-    const result = await image.resize(await plain(...size, '#c86432'), { width: 1, height: 1, fit: 'fill' });
+    const result = await image.resize(await plain(...size, '#c86432'), {
+      width: 1,
+      height: 1,
+      fit: 'fill',
+    });
     await assertPixel(result, [0, 0], [200, 100, 50]);
   }
 });

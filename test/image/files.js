@@ -23,6 +23,7 @@ async function encodings(width, height) {
     'mozjpeg JPEG': picture().jpeg({ mozjpeg: true }),
     'grey JPEG': picture().toColourspace('b-w').jpeg(),
     'CMYK JPEG': picture().withIccProfile('cmyk').toColourspace('cmyk').jpeg(),
+    'untagged CMYK JPEG': picture().toColourspace('cmyk').jpeg(),
     'Display P3 JPEG': picture().withIccProfile('p3').jpeg(),
     'RGB PNG': picture().png(),
     'RGBA PNG': sharp(rgba).png(),

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use moxcms::{ColorProfile, DataColorSpace, Transform8BitExecutor, TransformOptions};
+use moxcms::{
+    ColorProfile, DataColorSpace, TransferCharacteristics, Transform8BitExecutor, TransformOptions,
+};
 
+use super::press;
 use super::raster::{Layout, Raster};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -33,7 +36,26 @@ pub fn to_srgb(mut source: Raster, profile: Option<&[u8]>, cancel: &Cancel) -> R
         }
         transform.transform(row, converted).map_err(Error::internal)?;
     }
+    if let (Some(transform), Layout::InvertedCmyk) = (&transform, from) {
+        compensate_black(&mut result, transform.as_ref())?;
+    }
     Ok(result)
+}
+
+/// Stretches the tones so that the darkest that the inks can print is black, as lcms does.
+fn compensate_black(picture: &mut Raster, transform: &Transform8BitExecutor) -> Result<()> {
+    const CURVE: TransferCharacteristics = TransferCharacteristics::Srgb;
+    let light = |value: u8| CURVE.linearize(f64::from(value) / 255.0);
+    let mut darkest = [0; 3];
+    transform.transform(&[255; 4], &mut darkest).map_err(Error::internal)?;
+    let [red, green, blue] = darkest.map(light);
+    let black = (0.2126 * red + 0.7152 * green + 0.0722 * blue).min(0.18);
+    let tones: [u8; 256] = std::array::from_fn(|value| {
+        let stretched = (light(value as u8) - black).max(0.0) / (1.0 - black);
+        (255.0 * CURVE.gamma(stretched)).round() as u8
+    });
+    picture.bytes.iter_mut().for_each(|value| *value = tones[usize::from(*value)]);
+    Ok(())
 }
 
 fn transform(profile: &[u8], layout: Layout) -> Option<Arc<Transform8BitExecutor>> {
@@ -57,10 +79,7 @@ fn convert_plainly(from: &[u8], layout: Layout, to: &mut [u8]) {
     match layout {
         Layout::Grey => map_pixels(from, to, |[grey]| [grey; 3]),
         Layout::GreyAlpha => map_pixels(from, to, |[grey, alpha]| [grey, grey, grey, alpha]),
-        Layout::InvertedCmyk => map_pixels(from, to, |[cyan, magenta, yellow, black]| {
-            [cyan, magenta, yellow]
-                .map(|ink| ((u16::from(ink) * u16::from(black) + 127) / 255) as u8)
-        }),
+        Layout::InvertedCmyk => map_pixels(from, to, press::print),
         Layout::Rgb | Layout::Rgba => to.copy_from_slice(from),
     }
 }

@@ -58,7 +58,8 @@ impl Request {
     }
 }
 
-/// A stretch of one side of the source, which runs from 0 to 1.
+/// A stretch of one side of the source, which runs from 0 to 1. It may overhang either end, by
+/// less than a pixel of the result.
 #[derive(Clone, Copy, Debug)]
 pub struct Span {
     pub start: f64,
@@ -82,9 +83,7 @@ impl Plan {
         let x = Side::new(upright.width, across, request.width, request.fit);
         let y = Side::new(upright.height, down, request.height, request.fit);
         let (mirror_x, mirror_y) = orientation.mirrors();
-        let mut window = [(x.span, mirror_x), (y.span, mirror_y)].map(|(span, mirrored)| {
-            if mirrored { Span { start: 1.0 - span.end, end: 1.0 - span.start } } else { span }
-        });
+        let mut window = [x.span(mirror_x), y.span(mirror_y)];
         if orientation.transposes() {
             window.reverse();
         }
@@ -95,7 +94,10 @@ impl Plan {
 
 /// The plan for one side of the upright picture.
 struct Side {
-    span: Span,
+    enlarged: bool,
+    /// The length once scaled, before and after rounding.
+    exact: f64,
+    scaled: f64,
     shown: u32,
     canvas: u32,
 }
@@ -110,11 +112,17 @@ impl Side {
         let wanted = wanted.map_or(scaled, f64::from);
         let shown = if fit == Fit::Cover { scaled.min(wanted) } else { scaled };
         let canvas = if fit == Fit::Contain { scaled.max(wanted) } else { shown };
-        // What rounding takes off the side comes off both ends, so that shapes stay true.
-        let start = ((scaled - shown) / 2.0).ceil() + (exact - scaled) / 2.0;
-        let span =
-            Span { start: (start / exact).max(0.0), end: ((start + shown) / exact).min(1.0) };
-        Self { span, shown: shown as u32, canvas: canvas as u32 }
+        Self { enlarged: scale > 1.0, exact, scaled, shown: shown as u32, canvas: canvas as u32 }
+    }
+
+    /// What shows, in the stored direction. Pixels fall where libvips puts them: a reduction shares
+    /// its rounding between both ends, and an enlargement centres its first pixel on the edge.
+    fn span(&self, mirrored: bool) -> Span {
+        let shown = f64::from(self.shown);
+        let margin = (self.scaled - shown) / 2.0;
+        let origin = if self.enlarged { -0.5 } else { (self.exact - self.scaled) / 2.0 };
+        let start = origin + if mirrored { margin.floor() } else { margin.ceil() };
+        Span { start: start / self.exact, end: (start + shown) / self.exact }
     }
 }
 
@@ -145,8 +153,10 @@ mod tests {
             let request = Request { width, height, fit, without_enlargement };
             let orientation = Orientation::numbered(number);
             let plan = Plan::new(&request, Size::new(stored.0, stored.1), orientation);
-            for Span { start, end } in plan.window {
-                prop_assert!(0.0 <= start && start < end && end <= 1.0);
+            let counts = [plan.resized.width, plan.resized.height];
+            for (Span { start, end }, count) in plan.window.into_iter().zip(counts) {
+                let pixel = (end - start) / f64::from(count);
+                prop_assert!(pixel > 0.0 && start + pixel > 0.0 && end - pixel < 1.0);
             }
             let shown = orientation.turn(plan.resized);
             prop_assert!((1..=plan.canvas.width).contains(&shown.width));

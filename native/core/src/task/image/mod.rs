@@ -8,6 +8,7 @@ mod codec;
 mod colour;
 mod geometry;
 mod orientation;
+mod press;
 mod raster;
 mod resample;
 

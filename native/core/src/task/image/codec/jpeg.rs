@@ -11,7 +11,7 @@ use super::{Format, Header, Reduction, Sink, Source, jpeg_scans};
 use crate::cancel::Cancel;
 use crate::error::{Error, Kind, Result};
 use crate::task::image::orientation::Orientation;
-use crate::task::image::raster::{Layout, Raster, Size};
+use crate::task::image::raster::{Layout, Raster, Size, out_of_memory};
 
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 const SCALES: [(u32, JpegScale); 3] =
@@ -63,6 +63,24 @@ impl Jpeg {
         drop(decoder);
         Ok(Self { header, bytes, samples, several_scans, scalable })
     }
+
+    /// Ends the data in such a way that it decodes if, and only if, no pixel is missing.
+    fn seal(&mut self) -> Result<()> {
+        let mut ending = Vec::new();
+        if self.several_scans {
+            let end = jpeg_scans::find_end(&self.bytes, self.header.layout.channels());
+            self.bytes.truncate(end.ok_or_else(|| Format::Jpeg.cut_short())?);
+            // Padding before the end marker, or the first half of it.
+            while self.bytes.pop_if(|byte| *byte == 0xff).is_some() {}
+            ending = jpeg_scans::tripwire();
+        } else if self.bytes.ends_with(&END_OF_IMAGE) {
+            return Ok(());
+        }
+        ending.extend(END_OF_IMAGE);
+        self.bytes.try_reserve_exact(ending.len())?;
+        self.bytes.extend(ending);
+        Ok(())
+    }
 }
 
 impl Source for Jpeg {
@@ -88,14 +106,7 @@ impl Source for Jpeg {
 
     fn decode(mut self: Box<Self>, reduction: &Reduction, cancel: &Cancel) -> Result<Raster> {
         let Header { size, layout, .. } = self.header;
-        if self.several_scans && !jpeg_scans::are_all_there(&self.bytes, layout.channels()) {
-            return Err(Format::Jpeg.cut_short());
-        }
-        // A file that lacks only its end marker is whole.
-        if !self.bytes.ends_with(&END_OF_IMAGE) {
-            self.bytes.try_reserve_exact(END_OF_IMAGE.len())?;
-            self.bytes.extend(END_OF_IMAGE);
-        }
+        self.seal()?;
         let mut decoder = read_headers(&self.bytes)?;
         let colours = match layout {
             Layout::Grey => ColorSpace::Luma,
@@ -115,8 +126,19 @@ impl Source for Jpeg {
             None => decoder.decode_into(&mut picture.bytes),
         };
         cancel.check()?;
-        outcome.map_err(failure)?;
-        Ok(picture)
+        match outcome {
+            Ok(()) => Ok(picture),
+            Err(DecodeErrors::FormatStatic(text)) if text.contains("allocate") => {
+                Err(out_of_memory())
+            }
+            // The decoder cannot tell missing data from wrong data.
+            Err(cause) => {
+                let cause = cause.to_string();
+                let message =
+                    format!("The JPEG is truncated or damaged: {}", cause.trim().trim_matches('"'));
+                Err(Error::new(Kind::InvalidArgument, message))
+            }
+        }
     }
 }
 
@@ -140,7 +162,7 @@ pub fn encode(
     let mut encoder = Encoder::new(file, quality);
     encoder.set_sampling_factor(SamplingFactor::R_4_2_0);
     encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
-    encoder.set_optimized_huffman_tables(std::env::var("T_NOOPT").is_err());
+    encoder.set_optimized_huffman_tables(true);
     let Size { width, height } = picture.size;
     encoder.encode(&picture.bytes, width as u16, height as u16, ColorType::Rgb)
 }

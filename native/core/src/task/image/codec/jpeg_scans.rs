@@ -1,19 +1,20 @@
-//! Whether a JPEG of several scans has them all.
+//! Finds out whether a JPEG of several scans is whole.
 //!
-//! A file that is cut between two scans decodes without complaint, to a blurred or colourless
-//! picture.
+//! Left alone, the decoder turns such a file, once cut, into a blurred or colourless picture.
 
 const START_OF_SCAN: u8 = 0xda;
 const END_OF_IMAGE: u8 = 0xd9;
 
-/// True if the file has its end marker, or else a last scan for every coefficient.
-pub fn are_all_there(mut rest: &[u8], components: usize) -> bool {
+/// Where the data ends: at the end marker, or else, if there is a last scan for every coefficient,
+/// with the file.
+pub fn find_end(file: &[u8], components: usize) -> Option<usize> {
     // By component id, a bit for each coefficient that has reached its full precision.
     let mut finished = [0u64; 256];
+    let mut rest = file;
     while let Some(at) = rest.iter().position(|&byte| byte == 0xff) {
         rest = &rest[at + 1..];
         match *rest {
-            [END_OF_IMAGE, ..] => return true,
+            [END_OF_IMAGE, ..] => return Some(file.len() - rest.len() - 1),
             // Stuffing, padding and the markers that have no segment.
             [0 | 1 | 0xd0..=0xd8 | 0xff, ..] => {}
             [marker, high, low, ..] => {
@@ -30,5 +31,12 @@ pub fn are_all_there(mut rest: &[u8], components: usize) -> bool {
             _ => break,
         }
     }
-    finished.iter().filter(|&&bits| bits == u64::MAX).count() >= components
+    let whole = finished.iter().filter(|&&bits| bits == u64::MAX).count() >= components;
+    whole.then_some(file.len())
+}
+
+/// Bits that are all ones, which no Huffman code is. Put after the last scan, they are skipped if
+/// it is whole, and make the decoder fail if it is not.
+pub fn tripwire() -> Vec<u8> {
+    [0xff, 0].repeat(512)
 }

@@ -16,6 +16,12 @@ use crate::task::image::raster::{Layout, Raster, Size};
 /// The bytes for each column of the picture that the decoder's own rows take.
 const ROW_BUFFERS: u64 = 128;
 const CHUNK: usize = 1 << 16;
+/// The rows in a band, and about how many bands the encoder's trial takes.
+const BAND: usize = 6;
+const TRIAL_BANDS: usize = 3;
+/// Levels of deflate.
+const QUICK: u8 = 2;
+const THOROUGH: u8 = 6;
 
 pub struct Png {
     header: Header,
@@ -102,21 +108,39 @@ fn failure(cause: DecodingError) -> Error {
     }
 }
 
+/// A photograph packs best as differences between pixels, and gains little from a long search. A
+/// drawing packs best as it is, and is quick to search. A trial on a few rows tells them apart.
 pub fn encode(picture: &Raster, file: &mut Sink) -> std::result::Result<(), EncodingError> {
-    let mut encoder = Encoder::new(file, picture.size.width, picture.size.height);
+    let band = BAND * picture.stride();
+    let bands = picture.bytes.len().div_ceil(band);
+    let step = (bands / TRIAL_BANDS).max(1);
+    let sample: Vec<_> = picture.bytes.chunks(band).skip(step / 2).step_by(step).collect();
+    let trial = |filter| {
+        let mut packed = Vec::new();
+        write(picture, &sample, filter, QUICK, &mut packed).map(|()| packed.len())
+    };
+    let is_photo = trial(Filter::Adaptive)? < trial(Filter::NoFilter)? * 9 / 10;
+    let (filter, level) =
+        if is_photo { (Filter::Adaptive, QUICK) } else { (Filter::NoFilter, THOROUGH) };
+    write(picture, &[&picture.bytes], filter, level, file)
+}
+
+/// Writes a file of some bands of the picture's rows.
+fn write(
+    picture: &Raster,
+    bands: &[&[u8]],
+    filter: Filter,
+    level: u8,
+    file: &mut dyn Write,
+) -> std::result::Result<(), EncodingError> {
+    let height = bands.iter().map(|band| band.len() / picture.stride()).sum::<usize>();
+    let mut encoder = Encoder::new(file, picture.size.width, height as u32);
     encoder.set_color(if picture.layout.has_alpha() { ColorType::Rgba } else { ColorType::Rgb });
-    let knob = |name| std::env::var(name).ok().and_then(|v| v.parse::<u8>().ok());
-    encoder.set_deflate_compression(match knob("T_LEVEL").unwrap_or(3) {
-        0 => DeflateCompression::FdeflateUltraFast,
-        n => DeflateCompression::Level(n),
-    });
-    encoder.set_filter(
-        [Filter::Adaptive, Filter::NoFilter, Filter::Up, Filter::Paeth]
-            [knob("T_FILTER").unwrap_or(0) as usize],
-    );
+    encoder.set_deflate_compression(DeflateCompression::Level(level));
+    encoder.set_filter(filter);
     let mut writer = encoder.write_header()?;
     let mut rows = writer.stream_writer_with_size(CHUNK)?;
-    rows.write_all(&picture.bytes)?;
+    bands.iter().try_for_each(|band| rows.write_all(band))?;
     rows.finish()?;
     writer.finish()
 }

@@ -103,7 +103,12 @@ impl Source for WebP {
         let data = &self.bytes[self.frame.data.clone()];
         // SAFETY: both buffers outlive the call and come with their true lengths, and libwebp
         // checks that the picture fits `target` before it writes.
-        check(unsafe { WebPDecode(data.as_ptr(), data.len(), &mut config) })?;
+        let status = unsafe { WebPDecode(data.as_ptr(), data.len(), &mut config) };
+        // libwebp reports damaged alpha data as a lack of memory, which the budget has ruled out.
+        if status == VP8StatusCode::VP8_STATUS_OUT_OF_MEMORY && self.frame.features.has_alpha != 0 {
+            return Err(Format::WebP.damaged("its alpha channel cannot be decoded"));
+        }
+        check(status)?;
         Ok(picture)
     }
 }
