@@ -62,6 +62,7 @@ test('hard edges stay in place however the size rounds, up or down', async () =>
 test('an enlargement is alike for every fit', async () => {
   const file = await (await photo(300, 200))().png().toBuffer();
   for (const fit of FITS) await assertAlike(file, { width: 700, height: 500, fit }, 'png');
+  await assertAlike(file, { width: 200, height: 500, fit: 'fill' }, 'png');
 });
 
 test('each orientation comes out upright, with the same crop and bars', async () => {

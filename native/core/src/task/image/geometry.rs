@@ -83,7 +83,8 @@ impl Plan {
         let x = Side::new(upright.width, across, request.width, request.fit);
         let y = Side::new(upright.height, down, request.height, request.fit);
         let (mirror_x, mirror_y) = orientation.mirrors();
-        let mut window = [x.span(mirror_x), y.span(mirror_y)];
+        let enlarges = across.min(down) < 1.0;
+        let mut window = [x.span(mirror_x, enlarges), y.span(mirror_y, enlarges)];
         if orientation.transposes() {
             window.reverse();
         }
@@ -94,7 +95,6 @@ impl Plan {
 
 /// The plan for one side of the upright picture.
 struct Side {
-    enlarged: bool,
     /// The length once scaled, before and after rounding.
     exact: f64,
     scaled: f64,
@@ -112,15 +112,15 @@ impl Side {
         let wanted = wanted.map_or(scaled, f64::from);
         let shown = if fit == Fit::Cover { scaled.min(wanted) } else { scaled };
         let canvas = if fit == Fit::Contain { scaled.max(wanted) } else { shown };
-        Self { enlarged: scale > 1.0, exact, scaled, shown: shown as u32, canvas: canvas as u32 }
+        Self { exact, scaled, shown: shown as u32, canvas: canvas as u32 }
     }
 
     /// What shows, in the stored direction. Pixels fall where libvips puts them: a reduction shares
-    /// its rounding between both ends, and an enlargement centres its first pixel on the edge.
-    fn span(&self, mirrored: bool) -> Span {
+    /// its rounding between both ends, and enlarging either side centres the first pixel on the edge.
+    fn span(&self, mirrored: bool, enlarges: bool) -> Span {
         let shown = f64::from(self.shown);
         let margin = (self.scaled - shown) / 2.0;
-        let origin = if self.enlarged { -0.5 } else { (self.exact - self.scaled) / 2.0 };
+        let origin = if enlarges { -0.5 } else { (self.exact - self.scaled) / 2.0 };
         let start = origin + if mirrored { margin.floor() } else { margin.ceil() };
         Span { start: start / self.exact, end: (start + shown) / self.exact }
     }

@@ -128,7 +128,7 @@ impl Output {
     pub fn memory(self, size: Size) -> u64 {
         let per_pixel = match self {
             Self::Jpeg | Self::Png => 12,
-            Self::WebP => 32,
+            Self::WebP => 40,
         };
         per_pixel * size.map(|side| side.next_multiple_of(16)).pixels()
     }
