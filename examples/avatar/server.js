@@ -45,9 +45,8 @@ app.get('/avatars/:name', (request, response, next) => {
 
 /** @type {express.ErrorRequestHandler} */
 const explain = (error, _request, response, next) => {
-  if (error instanceof Nexus.NexusError)
-    response.status(error.status).json({ error: error.message });
-  else next(error);
+  if (!(error instanceof Nexus.NexusError)) return next(error);
+  response.status(error.status).json({ error: error.message });
 };
 app.use(explain);
 

@@ -49,7 +49,7 @@ function checkChoice(name, value, choices) {
  * @param {unknown} value
  */
 function checkSide(name, value) {
-  return value == null ? null : checkInteger(name, value, 1, MAX_SIDE);
+  return value == null ? undefined : checkInteger(name, value, 1, MAX_SIDE);
 }
 
 /** @type {number | undefined} */
@@ -71,8 +71,8 @@ async function resize(bytes, options) {
     checkSide('height', given.height),
     checkChoice('fit', given.fit ?? 'cover', FITS),
     checkBoolean('withoutEnlargement', given.withoutEnlargement ?? false),
-    given.background == null ? null : readColour('background', given.background),
-    given.format == null ? null : checkChoice('format', given.format, FORMATS),
+    given.background == null ? undefined : readColour('background', given.background),
+    given.format == null ? undefined : checkChoice('format', given.format, FORMATS),
     checkInteger('quality', given.quality ?? 80, 1, 100),
     checkInteger('maxPixels', given.maxPixels ?? MAX_PIXELS, 1, Infinity),
     memoryLimit(),
