@@ -6,6 +6,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 export * from './types/codecs.js';
 export { EventEmitter, type EventMap } from './types/emitter.js';
 export * as FileSystem from './types/file-system.js';
+export * as image from './types/image.js';
 export * as IO from './types/io.js';
 export { all, type MapOptions, map, Promise } from './types/parallel.js';
 /** The drop-in for `qrcode`. The same object as `nexus-parallel/qrcode`. */

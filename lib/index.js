@@ -15,6 +15,7 @@ const { Context } = require('./runtime/context.js');
 const { Module } = require('./runtime/module.js');
 const { Scheduler } = require('./runtime/scheduler.js');
 const { base64, hash, transcode } = require('./tasks/codecs.js');
+const image = require('./tasks/image.js');
 const qrcode = require('./tasks/qrcode/index.js');
 const { atomic } = require('./values/atomic.js');
 const { current, offload, run, task } = require('./workers/index.js');
@@ -42,6 +43,7 @@ module.exports = {
   configure,
   current,
   hash,
+  image,
   map,
   metrics,
   middleware,

@@ -2,6 +2,7 @@
 
 mod filter;
 mod hash;
+mod image;
 mod probe;
 mod qr;
 
@@ -21,6 +22,8 @@ pub const TASKS: &[(&str, Task)] = &[
     ("filter.once", filter::once),
     ("filter.open", filter::open),
     ("hash", hash::hash),
+    ("image.metadata", image::metadata),
+    ("image.resize", image::resize),
     ("probe.echo", probe::echo),
     ("probe.panic", probe::panic),
     ("probe.spin", probe::spin),
