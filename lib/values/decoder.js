@@ -1,6 +1,7 @@
 'use strict';
 
-// Rebuilds what `encoder.js` wrote. It trusts its input, which never comes from outside the process.
+// Rebuilds what `encoder.js` wrote. Input may come from Redis, so no bytes may lead to a function or
+// to an object that exists already, other than through the table.
 
 const { settings } = require('../config.js');
 const { Atomic } = require('./atomic.js');
@@ -58,8 +59,11 @@ class Decoder {
         return BigInt(input.string());
       case Tag.REGISTERED_SYMBOL:
         return Symbol.for(input.string());
-      case Tag.WELL_KNOWN_SYMBOL:
-        return Reflect.get(Symbol, input.string());
+      case Tag.WELL_KNOWN_SYMBOL: {
+        const symbol = Reflect.get(Symbol, input.string());
+        if (typeof symbol !== 'symbol') throw new RangeError('Unknown well-known symbol');
+        return symbol;
+      }
       case Tag.SEEN:
         return this.#seen[input.count()];
       case Tag.LINK: {
@@ -183,6 +187,7 @@ class Decoder {
     const [buffer, offset, length] = this.#memory();
     if (kind === 'Buffer') return Buffer.from(buffer, offset, length);
     const View = Reflect.get(globalThis, kind);
+    if (kind !== 'DataView' && !View?.BYTES_PER_ELEMENT) throw new RangeError('Unknown view');
     return new View(buffer, offset, length / (View.BYTES_PER_ELEMENT ?? 1));
   }
 

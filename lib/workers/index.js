@@ -131,4 +131,4 @@ const current = Object.freeze({
   },
 });
 
-module.exports = { current, offload, requestFor, run, task, taskOf };
+module.exports = { PROBES, current, offload, requestFor, run, task, taskOf };

@@ -1,0 +1,144 @@
+'use strict';
+
+// The calls made through one `connect`. They pass the same front door as local ones.
+
+const { Call } = require('../calls/call.js');
+const { readControl, throwIfAborted } = require('../calls/control.js');
+const { Pool } = require('../calls/pool.js');
+const { NexusError } = require('../errors.js');
+const { clearTimeout, now, setTimeout } = require('../timers.js');
+const { captureCaller, joinStacks } = require('../workers/caller-stack.js');
+const { packArguments, readReply } = require('./format.js');
+const { Link } = require('./link.js');
+
+/** @import { CallOptions } from '../../index.js' */
+/** @import { Packed } from './format.js' */
+/** @import { Server } from './redis.js' */
+
+/** @type {Set<Link>} */
+const links = new Set();
+
+/** @type {Pool<RemoteCall>} No thread here runs its calls, so they all count as queued. */
+const pool = new Pool({
+  capacity: () => 0,
+  load: () => ({ threads: 0, running: 0, queued: pool.calls.size, longestWait: 0 }),
+  cancel: (call) => call.link?.withdraw(call.jobId),
+  keepAlive() {},
+  async stop() {
+    await Promise.all([...links].map((link) => link.close()));
+  },
+});
+
+class RemoteCall extends Call {
+  /** @type {Link | undefined} */
+  link;
+  jobId = '';
+  #caller = captureCaller(now());
+
+  /** @param {string} reply */
+  replied(reply) {
+    const [succeeded, outcome] = readReply(reply);
+    if (!succeeded) joinStacks(outcome, this.#caller);
+    this.settle(succeeded, outcome);
+  }
+
+  /** @param {unknown} reason */
+  failed(reason) {
+    this.settle(false, reason);
+  }
+}
+
+/** @param {Packed} packed */
+function sizeOf([bytes, ...extras]) {
+  return extras.reduce((sum, each) => sum + Object.values(each)[0].length, bytes.length);
+}
+
+class Client {
+  /** @type {Set<RemoteCall>} */
+  #calls = new Set();
+  /** @type {Link | undefined} */
+  #link;
+  /** @type {Promise<void> | undefined} */
+  #closed;
+  #onIdle = () => {};
+  #server;
+  #queue;
+  #patience;
+
+  /**
+   * @param {Server} server
+   * @param {string} queue
+   * @param {number} patience How long Redis may be silent.
+   */
+  constructor(server, queue, patience) {
+    this.#server = server;
+    this.#queue = queue;
+    this.#patience = patience;
+  }
+
+  /**
+   * @param {{ module?: string, task: string }} target
+   * @param {readonly unknown[]} values
+   * @param {CallOptions} options
+   * @returns {Promise<any>}
+   */
+  call(target, values, options) {
+    return new Promise((resolve, reject) => {
+      if (this.#closed) throw new NexusError('ERR_NEXUS_CLOSED', 'The connection is closed');
+      const control = readControl(options);
+      throwIfAborted(control);
+      const args = packArguments(values);
+      /** @param {(outcome: unknown) => void} settle */
+      const ending = (settle) => (/** @type {unknown} */ outcome) => {
+        call.link?.forget(call.jobId);
+        this.#calls.delete(call);
+        settle(outcome);
+        if (this.#calls.size === 0) this.#onIdle();
+      };
+      const call = new RemoteCall(pool, control, sizeOf(args), ending(resolve), ending(reject));
+      this.#calls.add(call);
+      // The worker keeps the timeout, since it alone knows when the task starts.
+      const timeout = call.timed ? control.timeout : undefined;
+      try {
+        call.link = this.#openLink();
+        call.jobId = call.link.send({ ...target, args, timeout }, call);
+      } catch (error) {
+        call.failed(this.#server.failure('cannot be used with these options', error));
+      }
+    });
+  }
+
+  #openLink() {
+    if (this.#link?.isOpen) return this.#link;
+    if (this.#link) links.delete(this.#link);
+    this.#link = new Link(this.#server, this.#queue, this.#patience);
+    links.add(this.#link);
+    return this.#link;
+  }
+
+  /** @param {number} timeout */
+  async close(timeout) {
+    const giveUp = () => {
+      const message = `The task did not finish within the ${timeout} ms that close() allowed`;
+      const reason = new NexusError('ERR_NEXUS_CLOSED', message);
+      for (const call of [...this.#calls].reverse()) call.abort(reason);
+    };
+    const timer = timeout === Infinity ? undefined : setTimeout(giveUp, timeout);
+    this.#closed ??= this.#drain();
+    await this.#closed;
+    clearTimeout(timer);
+  }
+
+  async #drain() {
+    if (this.#calls.size > 0) {
+      await new Promise((resolve) => {
+        this.#onIdle = () => resolve(undefined);
+      });
+    }
+    if (!this.#link) return;
+    await this.#link.close();
+    links.delete(this.#link);
+  }
+}
+
+module.exports = { Client };

@@ -1,0 +1,83 @@
+'use strict';
+
+// Runs jobs on this machine's pools.
+
+const { NexusError, excerpt } = require('../errors.js');
+const { hash, transcode } = require('../tasks/codecs.js');
+const qrcode = require('../tasks/qrcode/index.js');
+const { offload } = require('../workers/index.js');
+const { BUILT_INS } = require('./built-ins.js');
+const { readOrder, unpackArguments, writeReply } = require('./format.js');
+const { isExportName } = require('./names.js');
+
+/** @import { CallOptions, Offloaded } from '../../index.js' */
+/** @import { Order } from './format.js' */
+
+/** @type {Offloaded<typeof import('./thread.js')>} */
+const thread = offload(require.resolve('./thread.js'));
+
+const image = () => require('../tasks/image.js');
+
+/** @type {Record<keyof BUILT_INS, (...args: any[]) => unknown>} */
+const TASKS = {
+  hash,
+  transcode,
+  'image.metadata': (bytes, options) => image().metadata(bytes, options),
+  'image.resize': (bytes, options) => image().resize(bytes, options),
+  'qrcode.toBuffer': qrcode.toBuffer,
+  'qrcode.toDataURL': qrcode.toDataURL,
+  'qrcode.toString': qrcode.toString,
+};
+
+/**
+ * @param {string} kind
+ * @param {string} name
+ * @param {Iterable<string>} [known]
+ */
+function unknown(kind, name, known) {
+  const rest = known ? `. It has: ${[...known].join(', ') || 'none'}` : '';
+  const message = `The worker has no ${kind} "${excerpt(name)}"${rest}`;
+  return new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+}
+
+/**
+ * @param {Order} order
+ * @param {CallOptions} control
+ */
+async function runBuiltIn({ task, args }, control) {
+  if (!Object.hasOwn(TASKS, task)) throw unknown('built-in task', task, Object.keys(TASKS));
+  const name = /** @type {keyof BUILT_INS} */ (task);
+  const values = unpackArguments(args);
+  const options = { ...values[BUILT_INS[name]], ...control };
+  return writeReply(true, await TASKS[name](...values.slice(0, BUILT_INS[name]), options));
+}
+
+/**
+ * @param {unknown} data A job's.
+ * @param {ReadonlyMap<string, string>} modules The files that jobs may use, by name.
+ * @param {AbortSignal} signal
+ * @returns {Promise<string>} The reply, which for a failure holds the error.
+ */
+async function runJob(data, modules, signal) {
+  try {
+    const order = readOrder(data);
+    const control = { signal, timeout: order.timeout };
+    if (order.module === undefined) return await runBuiltIn(order, control);
+    const file = modules.get(order.module);
+    if (!file) throw unknown('module', order.module, modules.keys());
+    if (!isExportName(order.task)) throw unknown('export', order.task);
+    return await thread.run.with(control)(file, order.task, order.args);
+  } catch (error) {
+    return writeReply(false, error);
+  }
+}
+
+/**
+ * Rejects with the real error if a module does not load.
+ * @param {ReadonlyMap<string, string>} modules
+ */
+async function checkModules(modules) {
+  for (const file of modules.values()) await thread.check(file);
+}
+
+module.exports = { checkModules, runJob };
