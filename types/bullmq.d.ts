@@ -11,9 +11,9 @@ type Content = Parameters<typeof QRCode.create>[0];
 export interface ConnectOptions {
   /**
    * A `redis://` or `rediss://` URL, the options of ioredis, or an ioredis client whose options are
-   * copied. Redis Cluster is not supported.
+   * copied. Redis Cluster is not supported. Default: the URL in `NEXUS_REDIS_URL`.
    */
-  connection: string | object;
+  connection?: string | object | undefined;
   /** The BullMQ queue, as in `nexus worker --queue`. Default: `'nexus'`. */
   queue?: string | undefined;
   /**
@@ -68,4 +68,4 @@ export interface Remote {
  * the first call.
  * @throws {Nexus.NexusError} If an option is invalid, or `bullmq` or `ioredis` is not installed.
  */
-export function connect(options: ConnectOptions): Remote;
+export function connect(options?: ConnectOptions): Remote;

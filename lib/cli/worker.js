@@ -16,7 +16,7 @@ Runs the tasks that nexus-parallel/bullmq sends to a queue.
   --queue NAME         Default: nexus
   --module NAME=FILE   A module that callers may offload as NAME. Repeat it for more
   --concurrency N      Jobs held at once. Default: twice the threads ($NEXUS_THREADS, or the cores)
-  --lease MS           How long a dead worker keeps its jobs. Default: 30000
+  --lease MS           How long a dead worker keeps its jobs. Default: 10000
   --grace MS           How long SIGTERM and SIGINT wait for running jobs. Default: 30000
   -h, --help           Show this`;
 
@@ -88,30 +88,29 @@ async function main(args) {
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   if (values.help) return console.log(USAGE);
   if (positionals.length > 0) throw misuse('nexus worker takes only options, such as --redis URL');
-  const url = values.redis ?? process.env.NEXUS_REDIS_URL;
-  if (!url) throw misuse('Give the URL of Redis, with --redis or in NEXUS_REDIS_URL');
 
   const { close } = require('../calls/ledger.js');
   const { threadCount } = require('../native/threads.js');
-  const { Server, checkQueue } = require('../remote/redis.js');
+  const { checkQueue, serverFrom } = require('../remote/redis.js');
   const { QueueWorker } = require('../remote/worker.js');
   const grace = readInteger('--grace', values.grace, 0, DAY) ?? 30_000;
   const settings = {
     queue: checkQueue('--queue', values.queue),
     modules: readModules(values.module ?? []),
     concurrency: readInteger('--concurrency', values.concurrency, 1, 10_000) ?? 2 * threadCount(),
-    lease: readInteger('--lease', values.lease, 100, DAY) ?? 30_000,
-    server: new Server(values.redis ? '--redis' : 'NEXUS_REDIS_URL', url),
+    lease: readInteger('--lease', values.lease, 100, DAY) ?? 10_000,
+    server: serverFrom('--redis', values.redis),
     log: console.error,
   };
-  const worker = await QueueWorker.start(settings);
+  const worker = await QueueWorker.open(settings);
   const stopping = stopRequested();
   const names = [...settings.modules.keys()].join(', ') || 'none';
   console.log(
     `${settings.server.describe('is connected')}. Serving the queue "${settings.queue}", ${settings.concurrency} jobs at a time. Modules: ${names}`,
   );
 
-  await stopping;
+  await Promise.race([stopping, worker.run()]);
+  console.log('Stopping once the running jobs are done');
   const timer = setTimeout(() => {
     console.error(`Could not stop within ${grace} ms. Unfinished jobs go to another worker`);
     process.exit(1);

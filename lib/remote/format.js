@@ -72,13 +72,20 @@ function pack(name, write) {
   return [bytes, ...extras];
 }
 
-/** @param {Packed} packed */
-function decoderOf([text, ...rest]) {
+/**
+ * @template T
+ * @param {Packed} packed
+ * @param {(decoder: Decoder) => T} read
+ */
+function unpack([text, ...rest], read) {
   const bytes = fromBase64(text);
   const extras = rest.map((extra) =>
     'text' in extra ? String(extra.text) : new Uint8Array(fromBase64(extra.bytes)).buffer,
   );
-  return new Decoder({ bytes, start: 0, end: bytes.length, extras }, []);
+  const decoder = new Decoder({ bytes, start: 0, end: bytes.length, extras }, []);
+  const value = read(decoder);
+  if (decoder.position !== bytes.length) throw new RangeError('The bytes have the wrong length');
+  return value;
 }
 
 /** @param {string} text */
@@ -89,10 +96,11 @@ function fromBase64(text) {
 
 /**
  * @param {string} what
- * @param {unknown} [cause]
+ * @param {any} [cause]
  */
 function malformed(what, cause) {
-  return new NexusError('ERR_NEXUS_FORMAT', `The ${what} in Redis is malformed`, { cause });
+  const message = `The ${what} in Redis cannot be read: ${excerpt(cause?.message ?? 'a field is wrong')}`;
+  return new NexusError('ERR_NEXUS_FORMAT', message);
 }
 
 /**
@@ -114,7 +122,7 @@ function packArguments(args) {
 /** @param {Packed} packed */
 function unpackArguments(packed) {
   try {
-    return decoderOf(packed).list();
+    return unpack(packed, (decoder) => decoder.list());
   } catch (error) {
     throw malformed('job', error);
   }
@@ -166,7 +174,7 @@ function readReply(text) {
   try {
     const { v, succeeded, value } = JSON.parse(text);
     checkVersion('reply', v, 'caller');
-    return [succeeded === true, decoderOf(value).read()];
+    return [succeeded === true, unpack(value, (decoder) => decoder.read())];
   } catch (error) {
     return [false, error instanceof NexusError ? error : malformed('reply', error)];
   }

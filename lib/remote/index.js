@@ -7,7 +7,7 @@ const { NexusError, invalidArgument } = require('../errors.js');
 const { BUILT_INS } = require('./built-ins.js');
 const { Client } = require('./client.js');
 const { checkModuleName, isExportName } = require('./names.js');
-const { Server, UNREACHABLE_AFTER, checkQueue } = require('./redis.js');
+const { UNREACHABLE_AFTER, checkQueue, serverFrom } = require('./redis.js');
 
 /** @import * as Public from '../../types/bullmq.js' */
 /** @import { CallOptions } from '../../index.js' */
@@ -73,7 +73,7 @@ function connect(options) {
   const queue = checkQueue('queue', given.queue);
   const patience = given.unreachableAfter ?? UNREACHABLE_AFTER;
   checkInteger('unreachableAfter', patience, 500, 2 ** 31 - 1);
-  const client = new Client(new Server('connection', given.connection), queue, patience);
+  const client = new Client(serverFrom('connection', given.connection), queue, patience);
   return {
     offload: (name) => moduleOf(client, checkModuleName(name)),
     hash: builtIn(client, 'hash'),

@@ -124,6 +124,8 @@ class Server {
     const { url, ...given } = this.#options;
     /** @type {any} */
     const options = {
+      // A firewall may forget a connection that is quiet during a long task.
+      keepAlive: 30_000,
       ...given,
       ...REQUIRED,
       retryStrategy: (/** @type {number} */ attempt) => Math.min(attempt * 50, 1000),
@@ -157,6 +159,18 @@ class Server {
 }
 
 /**
+ * The server that an option names, or else the environment's. There is no default address.
+ * @param {string} name The option's.
+ * @param {unknown} connection
+ */
+function serverFrom(name, connection) {
+  if (connection !== undefined) return new Server(name, connection);
+  const url = process.env.NEXUS_REDIS_URL;
+  if (url) return new Server('NEXUS_REDIS_URL', url);
+  throw invalid(`Give the URL of Redis, as ${name} or in NEXUS_REDIS_URL`);
+}
+
+/**
  * Whether the server has turned the connection down, so that trying again is of no use.
  * @param {Error} error
  */
@@ -164,4 +178,4 @@ function isRefusal(error) {
   return /^(WRONGPASS|NOAUTH|ERR invalid password|ERR DB index)/.test(error.message);
 }
 
-module.exports = { Server, UNREACHABLE_AFTER, checkQueue, isRefusal };
+module.exports = { Server, UNREACHABLE_AFTER, checkQueue, isRefusal, serverFrom };

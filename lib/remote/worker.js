@@ -49,15 +49,15 @@ class QueueWorker {
   #subscriber;
 
   /**
-   * Resolves once jobs are being taken.
+   * Resolves once the modules are loaded and Redis has answered.
    * @param {Settings} settings
    */
-  static async start(settings) {
+  static async open(settings) {
     await checkModules(settings.modules);
     const worker = new QueueWorker(settings);
     try {
       await worker.#connect();
-      await worker.#serve();
+      await worker.#prepare();
     } catch (error) {
       await worker.#worker?.close(true);
       worker.#disconnect();
@@ -77,6 +77,13 @@ class QueueWorker {
     });
     this.#subscriber = settings.server.open((error) => this.#report(error));
     this.#subscriber.on('message', (_, jobId) => this.#abort(jobId));
+  }
+
+  /** Takes jobs until it is closed. Rejects if BullMQ stops for any other reason. */
+  async run() {
+    await this.#worker?.run().catch((error) => {
+      throw this.#settings.server.failure('cannot be used', error);
+    });
   }
 
   /** Takes no more jobs, and finishes those that it has. */
@@ -109,9 +116,10 @@ class QueueWorker {
     this.#onEarlyError = undefined;
   }
 
-  async #serve() {
+  async #prepare() {
     const { server, queue, concurrency, lease } = this.#settings;
     this.#worker = new server.bullmq.Worker(queue, (job) => this.#process(job), {
+      autorun: false,
       connection: this.#commands,
       concurrency,
       lockDuration: lease,

@@ -135,6 +135,10 @@ class Reader {
       : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
+  get position() {
+    return this.#at;
+  }
+
   byte() {
     return this.#buffer[this.#at++];
   }

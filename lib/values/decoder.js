@@ -4,6 +4,7 @@
 // to an object that exists already, other than through the table.
 
 const { settings } = require('../config.js');
+const { excerpt } = require('../errors.js');
 const { Atomic } = require('./atomic.js');
 const { Reader } = require('./bytes.js');
 const { blankError, restoreField } = require('./error-parts.js');
@@ -36,6 +37,11 @@ class Decoder {
     this.#in = new Reader(parcel);
     this.#extras = parcel.extras;
     this.#table = table;
+  }
+
+  /** Where the next byte is. Reading past the end is not always an error, so this may be beyond it. */
+  get position() {
+    return this.#in.position;
   }
 
   /** @returns {any} */
@@ -187,7 +193,9 @@ class Decoder {
     const [buffer, offset, length] = this.#memory();
     if (kind === 'Buffer') return Buffer.from(buffer, offset, length);
     const View = Reflect.get(globalThis, kind);
-    if (kind !== 'DataView' && !View?.BYTES_PER_ELEMENT) throw new RangeError('Unknown view');
+    if (kind !== 'DataView' && !View?.BYTES_PER_ELEMENT) {
+      throw new RangeError(`Node ${process.version} has no typed array "${excerpt(kind)}"`);
+    }
     return new View(buffer, offset, length / (View.BYTES_PER_ELEMENT ?? 1));
   }
 

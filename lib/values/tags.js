@@ -21,7 +21,7 @@
  * @typedef {[index: number, key?: string]} Link
  */
 
-/** The first byte of each encoded value. */
+/** The first byte of each encoded value. Jobs in Redis hold these numbers: see `remote/format.js`. */
 const Tag = Object.freeze({
   UNDEFINED: 0,
   NULL: 1,
