@@ -1,0 +1,15 @@
+'use strict';
+
+// A plain BullMQ worker, which runs its jobs on the event loop: URL QUEUE CONCURRENCY.
+
+const { Worker } = require('bullmq');
+const { echo } = require('./tasks.js');
+
+const [url, queue, concurrency] = process.argv.slice(2);
+
+new Worker(queue, async (job) => echo(job.data), {
+  connection: { url },
+  concurrency: Number(concurrency),
+})
+  .waitUntilReady()
+  .then(() => console.log('Ready'));
