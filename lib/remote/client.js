@@ -12,7 +12,6 @@ const { packArguments, readReply } = require('./format.js');
 const { Link } = require('./link.js');
 
 /** @import { CallOptions } from '../../index.js' */
-/** @import { Packed } from './format.js' */
 /** @import { Server } from './redis.js' */
 
 /** @type {Set<Link>} */
@@ -35,7 +34,7 @@ class RemoteCall extends Call {
   jobId = '';
   #caller = captureCaller(now());
 
-  /** @param {string} reply */
+  /** @param {Buffer} reply */
   replied(reply) {
     const [succeeded, outcome] = readReply(reply);
     if (!succeeded) joinStacks(outcome, this.#caller);
@@ -46,11 +45,6 @@ class RemoteCall extends Call {
   failed(reason) {
     this.settle(false, reason);
   }
-}
-
-/** @param {Packed} packed */
-function sizeOf([bytes, ...extras]) {
-  return extras.reduce((sum, each) => sum + Object.values(each)[0].length, bytes.length);
 }
 
 class Client {
@@ -95,7 +89,7 @@ class Client {
         settle(outcome);
         if (this.#calls.size === 0) this.#onIdle();
       };
-      const call = new RemoteCall(pool, control, sizeOf(args), ending(resolve), ending(reject));
+      const call = new RemoteCall(pool, control, args.length, ending(resolve), ending(reject));
       this.#calls.add(call);
       // The worker keeps the timeout, since it alone knows when the task starts.
       const timeout = call.timed ? control.timeout : undefined;

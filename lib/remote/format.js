@@ -12,11 +12,6 @@ const { Encoder, NO_LINKS } = require('../values/encoder.js');
 const { Uncloneable } = require('../values/uncloneable.js');
 
 /**
- * A list of values as JSON: the encoder's bytes in base64, then its large strings and buffers.
- * @typedef {[bytes: string, ...extras: ({ text: string } | { bytes: string })[]]} Packed
- */
-
-/**
  * The data of a job. `v` and `caller` mean the same in every version, so that any worker can tell a
  * caller that it cannot read the rest.
  * @typedef {object} Order
@@ -24,13 +19,17 @@ const { Uncloneable } = require('../values/uncloneable.js');
  * @property {string} caller Names the stream that the reply goes to.
  * @property {string} [module] The name under which workers know it. Built-in tasks have none.
  * @property {string} task
- * @property {Packed} args
+ * @property {string} args The encoder's bytes, in base64.
  * @property {number} [timeout]
  */
 
 const VERSION = 1;
 /** For the arguments of a call together, and for its result. */
 const MAX_BYTES = 64 * 2 ** 20;
+/** A reply is a byte for the version, one for whether the task succeeded, and the encoder's bytes. */
+const REPLY_HEADER = 2;
+/** With this, whatever can be sent is in the bytes, and whatever is in the extras cannot be. */
+const ALL_INLINE = { ...NO_LINKS, large: MAX_BYTES };
 const CALLER = /^[\da-f-]{36}$/;
 
 /**
@@ -43,12 +42,13 @@ function cannotCross(trouble, code = 'ERR_NEXUS_UNCLONEABLE') {
 }
 
 /**
+ * @template T
  * @param {string} name What an error calls the values.
  * @param {(encoder: Encoder) => void} write
- * @returns {Packed}
+ * @param {(bytes: Buffer, start: number, end: number) => T} copy The bytes are only lent to it.
  */
-function pack(name, write) {
-  const encoder = new Encoder(NO_LINKS);
+function pack(name, write, copy) {
+  const encoder = new Encoder(ALL_INLINE);
   try {
     write(encoder);
   } catch (thrown) {
@@ -59,48 +59,43 @@ function pack(name, write) {
     const message = `The size of the ${name} is ${parcel.size} bytes, and the limit through Redis is ${MAX_BYTES}. Keep the data elsewhere, and send its address`;
     throw new NexusError('ERR_NEXUS_TOO_LARGE', message);
   }
-  const bytes = /** @type {Buffer} */ (parcel.bytes).toString('base64', parcel.start, parcel.end);
-  recycle(parcel);
-  const extras = parcel.extras.map((extra) => {
-    if (typeof extra === 'string') return { text: extra };
-    if (types.isArrayBuffer(extra)) return { bytes: Buffer.from(extra).toString('base64') };
+  if (parcel.extras.length > 0) {
+    const [extra] = parcel.extras;
     const kind = types.isSharedArrayBuffer(extra)
       ? 'shared memory'
       : `an instance of ${Object(extra).constructor.name}`;
     throw cannotCross(`Part of the ${name} is ${kind}`);
-  });
-  return [bytes, ...extras];
+  }
+  const packed = copy(/** @type {Buffer} */ (parcel.bytes), parcel.start, parcel.end);
+  recycle(parcel);
+  return packed;
 }
 
 /**
  * @template T
- * @param {Packed} packed
+ * @param {string} what
+ * @param {Buffer} bytes
+ * @param {number} start
  * @param {(decoder: Decoder) => T} read
  */
-function unpack([text, ...rest], read) {
-  const bytes = fromBase64(text);
-  const extras = rest.map((extra) =>
-    'text' in extra ? String(extra.text) : new Uint8Array(fromBase64(extra.bytes)).buffer,
-  );
-  const decoder = new Decoder({ bytes, start: 0, end: bytes.length, extras }, []);
-  const value = read(decoder);
-  if (decoder.position !== bytes.length) throw new RangeError('The bytes have the wrong length');
-  return value;
-}
-
-/** @param {string} text */
-function fromBase64(text) {
-  if (typeof text !== 'string' || text === '') throw new TypeError('Bytes are missing');
-  return Buffer.from(text, 'base64');
+function unpack(what, bytes, start, read) {
+  try {
+    if (start >= bytes.length) throw new RangeError('It has no bytes');
+    const decoder = new Decoder({ bytes, start, end: bytes.length, extras: [] }, []);
+    const value = read(decoder);
+    if (decoder.position !== bytes.length) throw new RangeError('It has the wrong length');
+    return value;
+  } catch (error) {
+    throw malformed(what, /** @type {Error} */ (error).message);
+  }
 }
 
 /**
  * @param {string} what
- * @param {any} [cause]
+ * @param {string} why
  */
-function malformed(what, cause) {
-  const message = `The ${what} in Redis cannot be read: ${excerpt(cause?.message ?? 'a field is wrong')}`;
-  return new NexusError('ERR_NEXUS_FORMAT', message);
+function malformed(what, why) {
+  return new NexusError('ERR_NEXUS_FORMAT', `The ${what} in Redis cannot be read. ${excerpt(why)}`);
 }
 
 /**
@@ -116,16 +111,16 @@ function checkVersion(what, version, reader) {
 
 /** @param {readonly unknown[]} args */
 function packArguments(args) {
-  return pack('arguments', (encoder) => encoder.list(args));
+  return pack(
+    'arguments',
+    (encoder) => encoder.list(args),
+    (bytes, start, end) => bytes.toString('base64', start, end),
+  );
 }
 
-/** @param {Packed} packed */
+/** @param {string} packed */
 function unpackArguments(packed) {
-  try {
-    return unpack(packed, (decoder) => decoder.list());
-  } catch (error) {
-    throw malformed('job', error);
-  }
+  return unpack('job', Buffer.from(packed, 'base64'), 0, (decoder) => decoder.list());
 }
 
 /**
@@ -144,44 +139,59 @@ function callerOf(data) {
 function readOrder(data) {
   checkVersion('job', data.v, 'worker');
   const { module = '', task, args, timeout = 0 } = data;
-  const hasNames = typeof module === 'string' && typeof task === 'string';
-  if (hasNames && Array.isArray(args) && typeof timeout === 'number') return data;
-  throw malformed('job');
+  const hasTexts = [module, task, args].every((field) => typeof field === 'string');
+  if (hasTexts && typeof timeout === 'number') return data;
+  throw malformed('job', 'A field has the wrong type');
+}
+
+/**
+ * @param {boolean} succeeded
+ * @param {unknown} outcome
+ */
+function packReply(succeeded, outcome) {
+  return pack(
+    succeeded ? 'result' : 'error',
+    (encoder) => encoder.write(outcome),
+    (bytes, start, end) => {
+      const reply = Buffer.allocUnsafe(REPLY_HEADER + end - start);
+      reply[0] = VERSION;
+      reply[1] = Number(succeeded);
+      bytes.copy(reply, REPLY_HEADER, start, end);
+      return reply;
+    },
+  );
 }
 
 /**
  * The reply for how a task ended. An outcome that cannot cross becomes the error that says why.
  * @param {boolean} succeeded
  * @param {unknown} outcome
- * @returns {string}
+ * @returns {Buffer}
  */
 function writeReply(succeeded, outcome) {
   try {
-    const value = pack(succeeded ? 'result' : 'error', (encoder) => encoder.write(outcome));
-    return JSON.stringify({ v: VERSION, succeeded, value });
+    return packReply(succeeded, outcome);
   } catch (error) {
-    const value = pack('error', (encoder) => encoder.write(error));
-    return JSON.stringify({ v: VERSION, succeeded: false, value });
+    return packReply(false, error);
   }
 }
 
 /**
  * Never throws: a reply that cannot be read is a failure.
- * @param {string} text
+ * @param {Buffer} reply
  * @returns {[succeeded: boolean, outcome: unknown]}
  */
-function readReply(text) {
+function readReply(reply) {
   try {
-    const { v, succeeded, value } = JSON.parse(text);
-    checkVersion('reply', v, 'caller');
-    return [succeeded === true, unpack(value, (decoder) => decoder.read())];
+    checkVersion('reply', reply[0], 'caller');
+    return [reply[1] === 1, unpack('reply', reply, REPLY_HEADER, (decoder) => decoder.read())];
   } catch (error) {
-    return [false, error instanceof NexusError ? error : malformed('reply', error)];
+    return [false, error];
   }
 }
 
 /**
- * The stream that holds a caller's unread replies. An entry's one field is a job's id.
+ * The stream that holds a caller's unread replies. An entry has one or more, each under its job's id.
  * @param {string} queue
  * @param {string} caller
  */

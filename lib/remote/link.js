@@ -17,13 +17,13 @@ const { isRefusal } = require('./redis.js');
 /**
  * Who waits for a job. Once it is told of either end, it has to `forget` the job.
  * @typedef {object} Waiter
- * @property {(reply: string) => void} replied
+ * @property {(reply: Buffer) => void} replied
  * @property {(reason: unknown) => void} failed
  */
 
 /** @typedef {{ waiter: Waiter, added: Promise<unknown>, isAccepted: boolean }} Entry */
 
-const REPLIES_PER_READ = 128;
+const ENTRIES_PER_READ = 128;
 /** Silence is counted in this many steps, so a long pause of the event loop counts as just one. */
 const SILENCE_STEPS = 10;
 const AUDIT_INTERVAL = 2000;
@@ -211,20 +211,24 @@ class Link {
    * Hands out the oldest replies. They are deleted only once they are here, so a connection that
    * breaks loses none.
    * @param {number} [wait] For how long, if there is none yet.
-   * @returns {Promise<boolean>} Whether there may be more.
+   * @returns {Promise<boolean>} Whether there were any.
    */
   async #collect(wait) {
     const block = wait ? ['BLOCK', wait] : [];
-    const args = ['COUNT', REPLIES_PER_READ, ...block, 'STREAMS', this.#replies, '0'];
-    /** @type {[id: string, fields: [jobId: string, reply: string]][]} */
-    const found = (await /** @type {any} */ (this.#reader).xread(args))?.[0][1] ?? [];
+    const args = ['COUNT', ENTRIES_PER_READ, ...block, 'STREAMS', this.#replies, '0'];
+    /** @type {[id: Buffer, fields: Buffer[]][]} */
+    const found = (await /** @type {any} */ (this.#reader).xreadBuffer(args))?.[0][1] ?? [];
     if (found.length === 0) return false;
     this.#reader
       .xdel(this.#replies, ...found.map(([id]) => id))
       .catch((error) => this.end(this.#server.failure('did not delete the replies', error)));
-    // A job that ran twice has a second reply, which nobody waits for.
-    for (const [, [jobId, reply]] of found) this.#entries.get(jobId)?.waiter.replied(reply);
-    return found.length === REPLIES_PER_READ;
+    for (const [, fields] of found) {
+      for (let at = 0; at < fields.length; at += 2) {
+        // A job that ran twice has a second reply, which nobody waits for.
+        this.#entries.get(fields[at].toString())?.waiter.replied(fields[at + 1]);
+      }
+    }
+    return true;
   }
 
   /**

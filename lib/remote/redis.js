@@ -96,6 +96,23 @@ function checkQueue(name, queue = DEFAULT_QUEUE) {
   throw invalid(`${name} must be a name of 1 to 200 characters, with no colon`);
 }
 
+/**
+ * Sends the commands of one tick in one write. Unlike ioredis's own pipelining, this holds none back
+ * for an earlier one's answer, and changes nothing in what is sent again after a reconnection.
+ * @param {Redis} redis
+ */
+function joinWrites(redis) {
+  const send = redis.sendCommand;
+  redis.sendCommand = (...args) => {
+    const { stream } = redis;
+    if (stream?.writableCorked === 0) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
+    }
+    return send.apply(redis, args);
+  };
+}
+
 /** A Redis server, and the means to log in to it. */
 class Server {
   #options;
@@ -134,6 +151,7 @@ class Server {
     const { host, port, path, name, sentinels, password, sentinelPassword } = redis.options;
     this.#address = (sentinels ? name : path) ?? `${host}:${port}`;
     this.#secrets = [password, sentinelPassword].flatMap((each) => (each ? [String(each)] : []));
+    joinWrites(redis);
     return redis.on('error', onError);
   }
 

@@ -56,7 +56,7 @@ async function runBuiltIn({ task, args }, control) {
  * @param {unknown} data A job's.
  * @param {ReadonlyMap<string, string>} modules The files that jobs may use, by name.
  * @param {AbortSignal} signal
- * @returns {Promise<string>} The reply, which for a failure holds the error.
+ * @returns {Promise<Buffer>} The reply, which for a failure holds the error.
  */
 async function runJob(data, modules, signal) {
   try {

@@ -25,8 +25,8 @@ async function check(file) {
  * Calls an export.
  * @param {string} file
  * @param {string} name
- * @param {import('./format.js').Packed} args
- * @returns {Promise<string>} The reply.
+ * @param {string} args
+ * @returns {Promise<Buffer>} The reply.
  */
 async function run(file, name, args) {
   try {

@@ -5,12 +5,12 @@
 
 const { NexusError } = require('../errors.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
-const { abortChannel, callerOf, repliesKey, writeReply } = require('./format.js');
+const { abortChannel, callerOf, writeReply } = require('./format.js');
 const { UNREACHABLE_AFTER, isRefusal } = require('./redis.js');
+const { Replies } = require('./replies.js');
 const { checkModules, runJob } = require('./runner.js');
 
 /** @import { Job } from 'bullmq' */
-/** @import { Redis } from 'ioredis' */
 /** @import { Server } from './redis.js' */
 
 /**
@@ -23,15 +23,9 @@ const { checkModules, runJob } = require('./runner.js');
  * @property {(line: string) => void} log
  */
 
-/** How long the replies to a caller that has gone stay in Redis. */
-const REPLY_LIFETIME = 10 * 60_000;
 /** How often a job may lose its worker and still be run again. */
 const MAX_STALLS = 3;
 const REMEMBERED_ABORTS = 10_000;
-
-const REPLY_SCRIPT = `
-redis.call('XADD', KEYS[1], '*', ARGV[1], ARGV[2])
-redis.call('PEXPIRE', KEYS[1], ${REPLY_LIFETIME})`;
 
 class QueueWorker {
   /** @type {Map<string, AbortController>} By job id. */
@@ -46,6 +40,7 @@ class QueueWorker {
   #worker;
   #settings;
   #commands;
+  #replies;
   #subscriber;
 
   /**
@@ -70,7 +65,7 @@ class QueueWorker {
   constructor(settings) {
     this.#settings = settings;
     this.#commands = settings.server.open((error) => this.#report(error));
-    this.#commands.defineCommand('nexusReply', { numberOfKeys: 1, lua: REPLY_SCRIPT });
+    this.#replies = new Replies(this.#commands, settings.queue);
     this.#commands.on('ready', () => {
       if (this.#reported.size > 0) settings.log(settings.server.describe('is back'));
       this.#reported.clear();
@@ -147,22 +142,7 @@ class QueueWorker {
     const reply = await runJob(job.data, this.#settings.modules, controller.signal);
     this.#running.delete(jobId);
     // The reply comes first. If this process dies in between, the job runs again and none is lost.
-    if (!controller.signal.aborted) await this.#reply(caller, jobId, reply);
-  }
-
-  /**
-   * @param {string} caller
-   * @param {string} jobId
-   * @param {string} reply
-   * @returns {Promise<unknown>}
-   */
-  #reply(caller, jobId, reply) {
-    const key = repliesKey(this.#settings.queue, caller);
-    return /** @type {Redis & { nexusReply: Function }} */ (this.#commands).nexusReply(
-      key,
-      jobId,
-      reply,
-    );
+    if (!controller.signal.aborted) await this.#replies.send(caller, jobId, reply);
   }
 
   /**
@@ -181,7 +161,7 @@ class QueueWorker {
         ? new NexusError('ERR_NEXUS_WORKER_EXIT', message)
         : server.failure('did not take the result', error);
     // If this fails too, the caller finds that its job is gone.
-    this.#reply(caller, String(job.id), writeReply(false, reason)).catch(() => {});
+    this.#replies.send(caller, String(job.id), writeReply(false, reason)).catch(() => {});
   }
 
   /** @param {string} jobId */

@@ -21,6 +21,7 @@ const { Uncloneable } = require('./uncloneable.js');
  * @property {(type: Function) => boolean} [isOpaque] Whether a class's instances must not be copied.
  * @property {boolean} [exact] For captured variables: ask of every function and object as well, and
  *   keep accessors and hidden properties.
+ * @property {number} [large] In place of `LARGE`.
  */
 
 const MAX_DEPTH = 1000;
@@ -42,6 +43,7 @@ class Encoder {
   #depth = 0;
   #linker;
   #moved;
+  #large;
 
   /**
    * @param {Linker} linker
@@ -50,6 +52,7 @@ class Encoder {
   constructor(linker, moved = NONE) {
     this.#linker = linker;
     this.#moved = moved;
+    this.#large = linker.large ?? LARGE;
   }
 
   /** @returns {Parcel} */
@@ -69,7 +72,7 @@ class Encoder {
       if (isCount) out.count(value);
       else out.double(value);
     } else if (typeof value === 'string') {
-      if (value.length >= LARGE) this.#extra(value, value.length);
+      if (value.length >= this.#large) this.#extra(value, value.length);
       else this.#text(Tag.STRING, value);
     } else if (value === undefined || value === null) {
       out.byte(value === null ? Tag.NULL : Tag.UNDEFINED);
@@ -270,7 +273,7 @@ class Encoder {
     const isCopied = !isShared && !this.#moved.includes(buffer);
     // A detached buffer has length 0, and no view can be made of it.
     const bytes = length === 0 ? new Uint8Array() : new Uint8Array(buffer, offset, length);
-    if (isCopied && length < LARGE) {
+    if (isCopied && length < this.#large) {
       this.#out.byte(Tag.ARRAY_BUFFER);
       return this.#out.bytes(bytes);
     }

@@ -124,7 +124,7 @@ describe('remote calls', { skip }, () => {
     const run = async (change) => {
       await queue.add('job', { ...stored.job, ...change }, { removeOnComplete: true });
       await until(() => redis.exists(key));
-      const [[, [, reply]]] = await redis.xrange(key, '-', '+');
+      const [[, [, reply]]] = await redis.xrangeBuffer(key, '-', '+');
       assert((await redis.pttl(key)) > 0);
       await redis.del(key);
       return readReply(reply)[1];
@@ -132,7 +132,7 @@ describe('remote calls', { skip }, () => {
     assert.deepEqual(await run({}), [1, Buffer.from('two')]);
     for (const [change, message] of [
       [{ v: 2 }, /format version 2/],
-      [{ args: ['/w=='] }, /cannot be read/],
+      [{ args: '/w==' }, /cannot be read/],
       [{ module: fixture('remote/tasks.js') }, /no module/],
       [{ task: 'constructor' }, /no export/],
       [{ module: undefined, task: 'qrcode.toFile' }, /no built-in task/],

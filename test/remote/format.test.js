@@ -24,12 +24,12 @@ const anything = fc.anything({
 for (const [name, { args, reply }] of Object.entries(stored.values)) {
   test(`version 1 of ${name} is read`, () => {
     assert.deepEqual(unpackArguments(args), values[name]);
-    if (reply) assert.deepEqual(readReply(reply), [name !== 'errors', values[name]]);
+    assert.deepEqual(readReply(Buffer.from(reply, 'base64')), [name !== 'errors', values[name]]);
   });
 
   test(`${name} are written as in version 1, whichever Node this is`, () => {
     assert.deepEqual(packArguments(values[name]), args);
-    if (reply) assert.equal(writeReply(name !== 'errors', values[name]), reply);
+    assert.equal(writeReply(name !== 'errors', values[name]).toString('base64'), reply);
   });
 }
 
@@ -38,21 +38,20 @@ test('the names in Redis are those of version 1', () => {
   assert.equal(format.abortChannel('stored'), stored.aborts);
 });
 
-test('any value survives JSON in UTF-8', () => {
-  const viaRedis = (text) => Buffer.from(text).toString();
+test('any value survives', () => {
   const property = fc.property(anything, (value) => {
-    const args = JSON.parse(viaRedis(JSON.stringify(packArguments([value]))));
-    assert.deepEqual(unpackArguments(args), [value]);
-    assert.deepEqual(readReply(viaRedis(writeReply(true, value))), [true, value]);
+    assert.deepEqual(unpackArguments(packArguments([value])), [value]);
+    assert.deepEqual(readReply(writeReply(true, value)), [true, value]);
   });
-  fc.assert(property, { ...SEEDED, examples: [['\ud800\0"'.repeat(20_000)]] });
+  const examples = [['\ud800\0"'.repeat(20_000)], [Buffer.alloc(100_000, 'bytes')]];
+  fc.assert(property, { ...SEEDED, examples });
 });
 
 test('bytes that are cut short or run on are refused', () => {
   const property = fc.property(anything, fc.nat(), (value, cut) => {
-    const bytes = Buffer.from(packArguments([value])[0], 'base64');
+    const bytes = Buffer.from(packArguments([value]), 'base64');
     for (const wrong of [bytes.subarray(0, cut % bytes.length), Buffer.concat([bytes, bytes])]) {
-      assert.throws(() => unpackArguments([wrong.toString('base64')]), {
+      assert.throws(() => unpackArguments(wrong.toString('base64')), {
         code: 'ERR_NEXUS_FORMAT',
       });
     }
@@ -63,11 +62,11 @@ test('bytes that are cut short or run on are refused', () => {
 test('a damaged byte gives a list or a format error', () => {
   const samples = Object.values(stored.values).map(({ args }) => args);
   const damage = [fc.constantFrom(...samples), fc.nat(), fc.nat(255)];
-  const property = fc.property(...damage, ([text, ...extras], at, byte) => {
+  const property = fc.property(...damage, (text, at, byte) => {
     const bytes = Buffer.from(text, 'base64');
     bytes[at % bytes.length] = byte;
     try {
-      assert(Array.isArray(unpackArguments([bytes.toString('base64'), ...extras])));
+      assert(Array.isArray(unpackArguments(bytes.toString('base64'))));
     } catch (error) {
       assert.equal(error.code, 'ERR_NEXUS_FORMAT');
     }
@@ -76,9 +75,9 @@ test('a damaged byte gives a list or a format error', () => {
 });
 
 test('a typed array that this Node lacks is named, and no other global stands in for one', () => {
-  const [text] = packArguments([Int16Array.of(1)]);
+  const text = packArguments([Int16Array.of(1)]);
   for (const kind of ['Int99Array', 'setTimeout']) {
-    const args = [btoa(atob(text).replace('Int16Array', kind))];
+    const args = btoa(atob(text).replace('Int16Array', kind));
     assert.throws(() => unpackArguments(args), {
       code: 'ERR_NEXUS_FORMAT',
       message: new RegExp(`has no typed array "${kind}"`),
@@ -88,17 +87,17 @@ test('a typed array that this Node lacks is named, and no other global stands in
 
 test('another version is refused by its number', () => {
   assert.throws(() => readOrder({ ...stored.job, v: 2 }), /job has format version 2.*Upgrade/);
-  const [succeeded, error] = readReply('{"v":2}');
+  const [succeeded, error] = readReply(Buffer.of(2, 1, 0));
   assert.equal(succeeded, false);
   assert.match(error.message, /reply has format version 2.*Upgrade/);
 });
 
 test('a malformed job or reply is a format error', () => {
-  for (const change of [{ task: 1 }, { module: null }, { args: 'AA==' }, { timeout: '1' }]) {
+  for (const change of [{ task: 1 }, { module: null }, { args: [] }, { timeout: '1' }]) {
     assert.throws(() => readOrder({ ...stored.job, ...change }), { code: 'ERR_NEXUS_FORMAT' });
   }
-  for (const text of ['', 'null', '{"v":1}', '{"v":1,"succeeded":true,"value":[""]}']) {
-    const [succeeded, error] = readReply(text);
+  for (const bytes of [[], [1], [1, 1], [1, 1, 255], [1, 1, 0, 0]]) {
+    const [succeeded, error] = readReply(Buffer.from(bytes));
     assert.deepEqual([succeeded, error.code], [false, 'ERR_NEXUS_FORMAT']);
   }
 });

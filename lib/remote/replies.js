@@ -1,0 +1,65 @@
+'use strict';
+
+// Puts a worker's replies on their callers' streams. Those of one tick share a command.
+
+const { repliesKey } = require('./format.js');
+
+/** @typedef {{ fields: (string | Buffer)[], bytes: number, stored: Promise<unknown> }} Batch */
+
+/** How long the replies to a caller that has gone stay in Redis. */
+const LIFETIME = 10 * 60_000;
+/** A batch takes no more once it has this many replies, or bytes. Lua's stack holds 8,000 values. */
+const BATCH_REPLIES = 1000;
+const BATCH_BYTES = 2 ** 20;
+
+const SCRIPT = `
+redis.call('XADD', KEYS[1], '*', unpack(ARGV))
+redis.call('PEXPIRE', KEYS[1], ${LIFETIME})`;
+
+class Replies {
+  /** @type {Map<string, Batch>} By caller. */
+  #unsent = new Map();
+  /** @type {any} */
+  #redis;
+  #queue;
+
+  /**
+   * @param {import('ioredis').Redis} redis
+   * @param {string} queue
+   */
+  constructor(redis, queue) {
+    redis.defineCommand('nexusReply', { numberOfKeys: 1, lua: SCRIPT });
+    this.#redis = redis;
+    this.#queue = queue;
+  }
+
+  /**
+   * Resolves once Redis has the reply.
+   * @param {string} caller
+   * @param {string} jobId
+   * @param {Buffer} reply
+   */
+  send(caller, jobId, reply) {
+    const batch = this.#unsent.get(caller) ?? this.#begin(caller);
+    batch.fields.push(jobId, reply);
+    batch.bytes += reply.length;
+    if (batch.fields.length === 2 * BATCH_REPLIES || batch.bytes >= BATCH_BYTES) {
+      this.#unsent.delete(caller);
+    }
+    return batch.stored;
+  }
+
+  /** @param {string} caller */
+  #begin(caller) {
+    const stored = new Promise((resolve) => process.nextTick(resolve)).then(() => {
+      if (this.#unsent.get(caller) === batch) this.#unsent.delete(caller);
+      return this.#redis.nexusReply(repliesKey(this.#queue, caller), batch.fields);
+    });
+    /** @type {Batch} */
+    const batch = { fields: [], bytes: 0, stored };
+    this.#unsent.set(caller, batch);
+    return batch;
+  }
+}
+
+module.exports = { Replies };
