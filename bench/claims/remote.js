@@ -15,8 +15,12 @@ module.exports = async () => {
   const { url } = await startRedis();
   const ours = (await startTasks(url, ['--concurrency', String(CONCURRENCY)])).echo;
   const bare = {
-    'BullMQ, waitUntilFinished': await byWaiting(url, CONCURRENCY),
-    'BullMQ, one events listener': await byListening(url, CONCURRENCY),
+    'BullMQ, waitUntilFinished': await byWaiting({ url }, CONCURRENCY),
+    'BullMQ, one events listener': await byListening({ url }, CONCURRENCY),
+    'BullMQ, one listener, pipelined': await byListening(
+      { url, enableAutoPipelining: true },
+      CONCURRENCY,
+    ),
   };
   const viaBase64 = (call) => async (bytes) =>
     Buffer.from((await call({ bytes: bytes.toString('base64') })).bytes, 'base64');
@@ -33,7 +37,7 @@ module.exports = async () => {
     return { title, samples, targets };
   };
   return [
-    await table('Small objects echoed a second, 256 in flight', bare, ROW, 256, 800),
+    await table('Small objects echoed a second, 256 in flight', bare, ROW, 256, 700),
     await table('Small objects echoed a second, one in flight', bare, ROW, 1, 300),
     await table(
       '100 kB Buffers echoed a second, 16 in flight',

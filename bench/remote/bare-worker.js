@@ -1,14 +1,14 @@
 'use strict';
 
-// A plain BullMQ worker, which runs its jobs on the event loop: URL QUEUE CONCURRENCY.
+// A plain BullMQ worker, which runs its jobs on the event loop: CONNECTION QUEUE CONCURRENCY.
 
 const { Worker } = require('bullmq');
 const { echo } = require('./tasks.js');
 
-const [url, queue, concurrency] = process.argv.slice(2);
+const [connection, queue, concurrency] = process.argv.slice(2);
 
 new Worker(queue, async (job) => echo(job.data), {
-  connection: { url },
+  connection: JSON.parse(connection),
   concurrency: Number(concurrency),
 })
   .waitUntilReady()

@@ -5,25 +5,32 @@
 const { Queue, QueueEvents } = require('bullmq');
 const { launch } = require('../../test/support/redis.js');
 
-async function startQueue(url, name, concurrency) {
-  const args = [require.resolve('./bare-worker.js'), url, name, String(concurrency)];
+let queues = 0;
+
+async function startQueue(connection, name, concurrency) {
+  const args = [
+    require.resolve('./bare-worker.js'),
+    JSON.stringify(connection),
+    name,
+    String(concurrency),
+  ];
   await launch(process.execPath, args, /Ready/);
-  const options = { connection: { url } };
+  const options = { connection };
   const [queue, events] = [new Queue(name, options), new QueueEvents(name, options)];
   await events.waitUntilReady();
   return { queue: queue.setMaxListeners(0), events: events.setMaxListeners(0) };
 }
 
 /** BullMQ's own way. It looks the job up, so the latest ones have to be kept. */
-async function byWaiting(url, concurrency) {
-  const { queue, events } = await startQueue(url, 'waiting', concurrency);
+async function byWaiting(connection, concurrency) {
+  const { queue, events } = await startQueue(connection, 'waiting', concurrency);
   return async (value) =>
     (await queue.add('echo', value, { removeOnComplete: 1000 })).waitUntilFinished(events);
 }
 
 /** The least that will do: one listener, and no care for errors or lost jobs. */
-async function byListening(url, concurrency) {
-  const { queue, events } = await startQueue(url, 'listening', concurrency);
+async function byListening(connection, concurrency) {
+  const { queue, events } = await startQueue(connection, `listening-${++queues}`, concurrency);
   const waiting = new Map();
   let count = 0;
   events.on('completed', ({ jobId, returnvalue }) => {

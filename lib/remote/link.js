@@ -252,7 +252,8 @@ class Link {
     const isAwaited = (/** @type {string} */ jobId) => this.#entries.has(jobId);
     while (gone.some(isAwaited) && (await this.#collect()));
     for (const jobId of gone.filter(isAwaited)) {
-      const what = 'no longer has the job. It was removed, or Redis lost its data';
+      const what =
+        'has neither the job nor its result. It lost them, or had no room for the result';
       this.#entries.get(jobId)?.waiter.failed(this.#server.failure(what));
       this.#auditedAt = -Infinity;
     }

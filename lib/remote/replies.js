@@ -4,7 +4,7 @@
 
 const { repliesKey } = require('./format.js');
 
-/** @typedef {{ fields: (string | Buffer)[], bytes: number, stored: Promise<unknown> }} Batch */
+/** @typedef {{ fields: (string | Buffer)[], bytes: number, sent: Promise<void> }} Batch */
 
 /** How long the replies to a caller that has gone stay in Redis. */
 const LIFETIME = 10 * 60_000;
@@ -22,19 +22,22 @@ class Replies {
   /** @type {any} */
   #redis;
   #queue;
+  #onError;
 
   /**
    * @param {import('ioredis').Redis} redis
    * @param {string} queue
+   * @param {(error: Error) => void} onError For a reply that Redis refuses.
    */
-  constructor(redis, queue) {
+  constructor(redis, queue, onError) {
     redis.defineCommand('nexusReply', { numberOfKeys: 1, lua: SCRIPT });
     this.#redis = redis;
     this.#queue = queue;
+    this.#onError = onError;
   }
 
   /**
-   * Resolves once Redis has the reply.
+   * Resolves once the reply is ahead of any later command on the connection. Never rejects.
    * @param {string} caller
    * @param {string} jobId
    * @param {Buffer} reply
@@ -46,17 +49,17 @@ class Replies {
     if (batch.fields.length === 2 * BATCH_REPLIES || batch.bytes >= BATCH_BYTES) {
       this.#unsent.delete(caller);
     }
-    return batch.stored;
+    return batch.sent;
   }
 
   /** @param {string} caller */
   #begin(caller) {
-    const stored = new Promise((resolve) => process.nextTick(resolve)).then(() => {
+    const sent = new Promise((resolve) => process.nextTick(resolve)).then(() => {
       if (this.#unsent.get(caller) === batch) this.#unsent.delete(caller);
-      return this.#redis.nexusReply(repliesKey(this.#queue, caller), batch.fields);
+      this.#redis.nexusReply(repliesKey(this.#queue, caller), batch.fields).catch(this.#onError);
     });
     /** @type {Batch} */
-    const batch = { fields: [], bytes: 0, stored };
+    const batch = { fields: [], bytes: 0, sent };
     this.#unsent.set(caller, batch);
     return batch;
   }

@@ -5,7 +5,8 @@
 const { NexusError, excerpt } = require('../errors.js');
 const { hash, transcode } = require('../tasks/codecs.js');
 const qrcode = require('../tasks/qrcode/index.js');
-const { offload } = require('../workers/index.js');
+const { offload, requestFor } = require('../workers/index.js');
+const { start } = require('../workers/work.js');
 const { BUILT_INS } = require('./built-ins.js');
 const { readOrder, unpackArguments, writeReply } = require('./format.js');
 const { isExportName } = require('./names.js');
@@ -15,6 +16,7 @@ const { isExportName } = require('./names.js');
 
 /** @type {Offloaded<typeof import('./thread.js')>} */
 const thread = offload(require.resolve('./thread.js'));
+const { work } = requestFor(thread.run);
 
 const image = () => require('../tasks/image.js');
 
@@ -66,7 +68,7 @@ async function runJob(data, modules, signal) {
     const file = modules.get(order.module);
     if (!file) throw unknown('module', order.module, modules.keys());
     if (!isExportName(order.task)) throw unknown('export', order.task);
-    return await thread.run.with(control)(file, order.task, order.args);
+    return await start({ work, options: control, isRelayed: true }, [file, order.task, order.args]);
   } catch (error) {
     return writeReply(false, error);
   }

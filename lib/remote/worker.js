@@ -30,6 +30,8 @@ const REMEMBERED_ABORTS = 10_000;
 class QueueWorker {
   /** @type {Map<string, AbortController>} By job id. */
   #running = new Map();
+  /** @type {AbortController[]} Those whose job ended unaborted. A new one costs a tenth of a job. */
+  #unused = [];
   /** @type {Set<string>} An abort may overtake its job, or concern one whose worker has died. */
   #aborted = new Set();
   /** @type {Set<string>} What has been logged since the connection was last good. */
@@ -65,7 +67,7 @@ class QueueWorker {
   constructor(settings) {
     this.#settings = settings;
     this.#commands = settings.server.open((error) => this.#report(error));
-    this.#replies = new Replies(this.#commands, settings.queue);
+    this.#replies = new Replies(this.#commands, settings.queue, (error) => this.#report(error));
     this.#commands.on('ready', () => {
       if (this.#reported.size > 0) settings.log(settings.server.describe('is back'));
       this.#reported.clear();
@@ -137,12 +139,15 @@ class QueueWorker {
     }
     const jobId = String(job.id);
     if (this.#aborted.has(jobId)) return;
-    const controller = new AbortController();
+    const controller = this.#unused.pop() ?? new AbortController();
     this.#running.set(jobId, controller);
     const reply = await runJob(job.data, this.#settings.modules, controller.signal);
     this.#running.delete(jobId);
-    // The reply comes first. If this process dies in between, the job runs again and none is lost.
-    if (!controller.signal.aborted) await this.#replies.send(caller, jobId, reply);
+    if (controller.signal.aborted) return;
+    this.#unused.push(controller);
+    // BullMQ finishes the job on the same connection, so Redis gets the reply first. If either side
+    // dies in between, the job runs again and none is lost.
+    await this.#replies.send(caller, jobId, reply);
   }
 
   /**
@@ -159,9 +164,9 @@ class QueueWorker {
     const reason =
       job.stalledCounter > MAX_STALLS
         ? new NexusError('ERR_NEXUS_WORKER_EXIT', message)
-        : server.failure('did not take the result', error);
+        : server.failure('has the job as failed', error);
     // If this fails too, the caller finds that its job is gone.
-    this.#replies.send(caller, String(job.id), writeReply(false, reason)).catch(() => {});
+    this.#replies.send(caller, String(job.id), writeReply(false, reason));
   }
 
   /** @param {string} jobId */

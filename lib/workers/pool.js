@@ -180,7 +180,7 @@ function refill() {
  * @param {Control} control
  * @returns {Promise<unknown>}
  */
-function submit({ work, moved, isChunk }, args, control) {
+function submit({ work, moved, isChunk, isRelayed }, args, control) {
   return new Promise((resolve, reject) => {
     throwIfAborted(control);
     const closure = work.closure();
@@ -209,7 +209,7 @@ function submit({ work, moved, isChunk }, args, control) {
     updateKeepAlive();
     crew.attend(true);
     // Last, since by now a worker is on its way.
-    call.caller = captureCaller(call.submittedAt);
+    if (!isRelayed) call.caller = captureCaller(call.submittedAt);
   });
 }
 

@@ -20,6 +20,7 @@ require('./root-context.js');
  * @property {CallOptions} options
  * @property {readonly unknown[]} [moved] See `transfer.js`.
  * @property {boolean} [isChunk] See `Flag.CHUNK`.
+ * @property {boolean} [isRelayed] Its caller is in another process, so a stack trace here is no use.
  */
 
 /** Whether this thread is one of the pool's workers. */

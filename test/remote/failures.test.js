@@ -54,7 +54,7 @@ describe('when parts fail', { skip, concurrency: 3, timeout: 120_000 }, () => {
     const [remote, redis] = [setting.connect(), setting.inspect()];
     const pending = assert.rejects(remote.hash('md5', ''), {
       ...UNAVAILABLE,
-      message: /no longer has the job/,
+      message: /has neither the job nor its result/,
     });
     await until(() => redis.llen('bull:nexus:wait'));
     await setting.redis.stop();
@@ -92,6 +92,20 @@ describe('when parts fail', { skip, concurrency: 3, timeout: 120_000 }, () => {
   test('a call fails when Redis has no memory for it', async (t) => {
     const setting = await settingFor(t, { maxmemory: 1 });
     await assert.rejects(setting.connect().hash('md5', ''), { ...UNAVAILABLE, message: /OOM/ });
+  });
+
+  test('a call fails when Redis has no memory for its result', async (t) => {
+    const setting = await settingFor(t);
+    const [board, worker] = [noticeboard(), await setting.worker(...SHORT_LEASE)];
+    const pending = assert.rejects(setting.connect().offload('tasks').gated(board.file), {
+      ...UNAVAILABLE,
+      message: /no room for the result/,
+    });
+    await board.shows('started');
+    await setting.inspect().config('SET', 'maxmemory', 1);
+    board.write('go');
+    await pending;
+    await until(() => worker.output.includes('OOM'));
   });
 
   test('a job that kills every worker is given up', async (t) => {
