@@ -11,10 +11,9 @@ const { BUILT_INS } = require('./built-ins.js');
 const { readOrder, unpackArguments, writeReply } = require('./format.js');
 const { isExportName } = require('./names.js');
 
-/** @import { CallOptions, Offloaded } from '../../index.js' */
+/** @import { CallOptions } from '../../index.js' */
 /** @import { Order } from './format.js' */
 
-/** @type {Offloaded<typeof import('./thread.js')>} */
 const thread = offload(require.resolve('./thread.js'));
 const { work } = requestFor(thread.run);
 
