@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const { describe, test } = require('node:test');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { until } = require('../support/probes.js');
 const { skip } = require('../support/redis.js');
 const { noticeboard, settingFor } = require('./setting.js');
@@ -48,6 +49,18 @@ describe('when parts fail', { skip, concurrency: 3, timeout: 120_000 }, () => {
       await survive(setting.connect(), () => setting.redis.stop(signal).then(setting.redis.start));
     });
   }
+
+  test('no job is lost when connections break again and again', async (t) => {
+    const setting = await settingFor(t);
+    const redis = setting.inspect();
+    await setting.worker('--lease', '2000', '--concurrency', '32');
+    await survive(setting.connect(), async () => {
+      for (let left = 5; left > 0; left--) {
+        await until(() => redis.client('KILL', 'TYPE', 'normal'));
+        await sleep(60);
+      }
+    });
+  });
 
   test('calls fail when Redis restarts without their jobs', async (t) => {
     const setting = await settingFor(t);

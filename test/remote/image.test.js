@@ -16,5 +16,6 @@ test('remote images are the local ones', { skip }, async (t) => {
   assert.deepEqual(small, await image.resize(png, options));
   assert.deepEqual(await remote.metadata(small), await image.metadata(small));
   const junk = Buffer.from('not an image');
-  await assert.rejects(remote.resize(junk), await image.resize(junk).catch((error) => error));
+  const expected = await image.resize(junk).catch((error) => error);
+  await assert.rejects(remote.resize(junk), expected);
 });
