@@ -85,7 +85,9 @@ class QueueWorker {
 
   /** Takes no more jobs, and finishes those that it has. */
   async close() {
-    await this.#worker?.close();
+    // BullMQ would wait for Redis to come back, even with nothing to finish.
+    const isFutile = this.#running.size === 0 && this.#commands.status !== 'ready';
+    await this.#worker?.close(isFutile);
     this.#disconnect();
   }
 

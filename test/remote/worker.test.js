@@ -115,6 +115,14 @@ describe('a worker', { skip, timeout: 120_000 }, () => {
     assert.deepEqual(await worker.ended, { code: 0, signal: null });
   });
 
+  test('stops without waiting for a Redis that is down', async (t) => {
+    const setting = await settingFor(t);
+    const worker = await setting.worker('--grace', '10000');
+    await setting.redis.stop();
+    await until(() => worker.output.includes('ECONNREFUSED'));
+    assert.deepEqual(await worker.stop('SIGTERM'), { code: 0, signal: null });
+  });
+
   test('leaves a job to another worker when the grace is over', async (t) => {
     const setting = await settingFor(t);
     const [board, worker] = [
