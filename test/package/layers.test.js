@@ -16,8 +16,8 @@ const JAVASCRIPT = [
   ['native', 'capture'],
   ['tasks', 'workers'],
   ['io'],
-  ['express', 'parallel', 'runtime'],
-  ['index'],
+  ['express', 'parallel', 'remote', 'runtime'],
+  ['index', 'cli'],
   ['register'],
 ];
 const RUST = [['error'], ['cancel', 'value'], ['pool'], ['filter'], ['task', 'pipeline'], ['lib']];
