@@ -1,8 +1,10 @@
 'use strict';
 
-// Rebuilds what `encoder.js` wrote. It trusts its input, which never comes from outside the process.
+// Rebuilds what `encoder.js` wrote. Input may come from Redis, so no bytes may lead to a function or
+// to an object that exists already, other than through the table.
 
 const { settings } = require('../config.js');
+const { excerpt } = require('../errors.js');
 const { Atomic } = require('./atomic.js');
 const { Reader } = require('./bytes.js');
 const { blankError, restoreField } = require('./error-parts.js');
@@ -37,6 +39,11 @@ class Decoder {
     this.#table = table;
   }
 
+  /** Where the next byte is. Reading past the end is not always an error, so this may be beyond it. */
+  get position() {
+    return this.#in.position;
+  }
+
   /** @returns {any} */
   read(tag = this.#in.byte()) {
     const input = this.#in;
@@ -58,8 +65,11 @@ class Decoder {
         return BigInt(input.string());
       case Tag.REGISTERED_SYMBOL:
         return Symbol.for(input.string());
-      case Tag.WELL_KNOWN_SYMBOL:
-        return Reflect.get(Symbol, input.string());
+      case Tag.WELL_KNOWN_SYMBOL: {
+        const symbol = Reflect.get(Symbol, input.string());
+        if (typeof symbol !== 'symbol') throw new RangeError('Unknown well-known symbol');
+        return symbol;
+      }
       case Tag.SEEN:
         return this.#seen[input.count()];
       case Tag.LINK: {
@@ -183,6 +193,9 @@ class Decoder {
     const [buffer, offset, length] = this.#memory();
     if (kind === 'Buffer') return Buffer.from(buffer, offset, length);
     const View = Reflect.get(globalThis, kind);
+    if (kind !== 'DataView' && !View?.BYTES_PER_ELEMENT) {
+      throw new RangeError(`Node ${process.version} has no typed array "${excerpt(kind)}"`);
+    }
     return new View(buffer, offset, length / (View.BYTES_PER_ELEMENT ?? 1));
   }
 
