@@ -1,6 +1,6 @@
 'use strict';
 
-// It needs room for 25,000 descriptors. wrk's harness throws at the first failed request.
+// It needs `ulimit -n` of 20,000 or more. wrk's harness throws at the first failed request.
 
 const fs = require('node:fs');
 const { requestsPerSecond } = require('../harness/wrk.js');
