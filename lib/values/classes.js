@@ -11,14 +11,18 @@ const { toString: sourceOf } = Function.prototype;
 /** Private fields, what transpilers make of them, and their forerunner, a WeakMap keyed by `this`. */
 const PRIVATE_STATE = /\.#[\p{ID_Start}_$]|_(class)?private\w*\)?\(this\b|\.(get|set)\(this[,)]/iu;
 
-/** Node's objects that `postMessage` carries whole. */
-const HOST_CLONED = new Set([
-  'Blob',
-  'File',
-  'CryptoKey',
-  'X509Certificate',
-  'BlockList',
-  'SocketAddress',
+/**
+ * Node's objects that `postMessage` carries whole. The name says which test is worth loading a
+ * module for, and proves nothing: many an app has a `File` of its own.
+ * @type {Map<unknown, (value: object) => boolean>}
+ */
+const HOST_CLONED = new Map([
+  ['Blob', (value) => value instanceof require('node:buffer').Blob],
+  ['File', (value) => value instanceof require('node:buffer').Blob],
+  ['CryptoKey', types.isCryptoKey],
+  ['X509Certificate', (value) => value instanceof require('node:crypto').X509Certificate],
+  ['BlockList', (value) => value instanceof require('node:net').BlockList],
+  ['SocketAddress', (value) => value instanceof require('node:net').SocketAddress],
 ]);
 
 /** @param {Function} fn */
@@ -35,7 +39,9 @@ function isError(value) {
 function isHostCloned(value) {
   const tag = String(value[Symbol.toStringTag]);
   const isWasm = tag === 'WebAssembly.Module' || tag === 'WebAssembly.Memory';
-  return isWasm || types.isKeyObject(value) || HOST_CLONED.has(value.constructor?.name);
+  return (
+    isWasm || types.isKeyObject(value) || Boolean(HOST_CLONED.get(value.constructor?.name)?.(value))
+  );
 }
 
 /**

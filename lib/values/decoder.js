@@ -1,8 +1,10 @@
 'use strict';
 
 // Rebuilds what `encoder.js` wrote. Input may come from Redis, so no bytes may lead to a function or
-// to an object that exists already, other than through the table.
+// to an object that exists already, other than through the table. Nor may a value be used before its
+// type is checked: a few bytes describe an array of four billion holes, and coercing that is fatal.
 
+const { isSharedArrayBuffer } = require('node:util').types;
 const { settings } = require('../config.js');
 const { excerpt } = require('../errors.js');
 const { Atomic } = require('./atomic.js');
@@ -20,6 +22,23 @@ const { Tag } = require('./tags.js');
  */
 function define(object, key, value, enumerable) {
   Object.defineProperty(object, key, { value, enumerable, writable: true, configurable: true });
+}
+
+/**
+ * @param {readonly any[]} items
+ * @param {number} index
+ */
+function lookUp(items, index) {
+  if (index < items.length) return items[index];
+  throw new RangeError('A reference leads nowhere');
+}
+
+/**
+ * @param {string} what
+ * @returns {never}
+ */
+function wrongType(what) {
+  throw new RangeError(`${what} has the wrong type`);
 }
 
 class Decoder {
@@ -71,17 +90,18 @@ class Decoder {
         return symbol;
       }
       case Tag.SEEN:
-        return this.#seen[input.count()];
+        return lookUp(this.#seen, input.count());
       case Tag.LINK: {
-        const entry = this.#table[input.count()];
+        const entry = lookUp(this.#table, input.count());
         const key = this.read();
         return key === undefined ? entry : entry[key];
       }
       case Tag.EXTRA:
-        return this.#extras[input.count()];
+        return lookUp(this.#extras, input.count());
       case Tag.INSTANCE: {
-        const { prototype } = this.read();
-        return Object.setPrototypeOf(this.read(), prototype);
+        const type = this.read();
+        if (typeof type !== 'function') wrongType('A class');
+        return Object.setPrototypeOf(this.read(), type.prototype);
       }
       default:
         return this.#object(tag);
@@ -101,6 +121,8 @@ class Decoder {
   properties(object) {
     for (let left = this.#in.count(); left > 0; left--) {
       const key = this.read();
+      if (typeof key !== 'string' && typeof key !== 'symbol') wrongType('A key');
+      if (key === 'length' && Array.isArray(object)) wrongType("An array's key");
       const tag = this.#in.byte();
       if (tag === Tag.DESCRIPTOR) {
         const [enumerable, value, get, set] = [
@@ -161,8 +183,11 @@ class Decoder {
         pattern.lastIndex = this.read();
         return this.properties(pattern);
       }
-      case Tag.BOXED:
-        return this.#keep(Object(this.read()));
+      case Tag.BOXED: {
+        const primitive = this.read();
+        if (primitive === undefined || typeof primitive === 'object') wrongType('A boxed value');
+        return this.#keep(Object(primitive));
+      }
       case Tag.URL:
         return this.#keep(new URL(input.string()));
       case Tag.SEARCH_PARAMS:
@@ -171,8 +196,11 @@ class Decoder {
         return this.#keep(this.#memory()[0]);
       case Tag.VIEW:
         return this.#keep(this.#view());
-      case Tag.ATOMIC:
-        return this.#keep(new Atomic(this.read()));
+      case Tag.ATOMIC: {
+        const memory = this.read();
+        if (!isSharedArrayBuffer(memory)) wrongType("An atomic's memory");
+        return this.#keep(new Atomic(memory));
+      }
       case Tag.ERROR:
         return this.#error();
       default:
@@ -184,6 +212,7 @@ class Decoder {
   #memory() {
     const tag = this.#in.byte();
     if (tag === Tag.EXTRA) return [this.read(tag), this.#in.double(), this.#in.double()];
+    if (tag !== Tag.ARRAY_BUFFER) wrongType("A buffer's memory");
     const { buffer, length } = this.#in.bytes();
     return [buffer, 0, length];
   }
@@ -203,7 +232,12 @@ class Decoder {
     const input = this.#in;
     const name = input.string();
     /** @type {[string, Function | undefined][]} */
-    const chain = Array.from({ length: input.count() }, () => [input.string(), this.read()]);
+    const chain = [];
+    for (let left = input.count(); left > 0; left--) {
+      const [className, linked] = [input.string(), this.read()];
+      if (linked !== undefined && typeof linked !== 'function') wrongType('A class');
+      chain.push([className, linked]);
+    }
     const error = this.#keep(blankError(chain, settings().errors, name));
     for (const isOwn of [true, false]) {
       for (let left = input.count(); left > 0; left--) {

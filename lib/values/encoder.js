@@ -93,8 +93,10 @@ class Encoder {
    * @param {readonly unknown[]} items
    */
   list(items) {
-    this.#out.count(items.length);
-    for (let index = 0; index < items.length; index++) this.#member(index, items[index]);
+    // A getter among the items may change the length.
+    const { length } = items;
+    this.#out.count(length);
+    for (let index = 0; index < length; index++) this.#member(index, items[index]);
   }
 
   /**

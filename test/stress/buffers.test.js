@@ -24,7 +24,10 @@ const FATES = {
     (size) => new ArrayBuffer(size),
     ({ buffer }) => new Uint8Array(structuredClone(buffer, { transfer: [buffer] })).fill(0),
   ],
-  shrunk: [(size) => new ArrayBuffer(size, { maxByteLength: size }), (view) => view.buffer.resize(0)],
+  shrunk: [
+    (size) => new ArrayBuffer(size, { maxByteLength: size }),
+    (view) => view.buffer.resize(0),
+  ],
 };
 
 async function receive(device, length) {
@@ -76,7 +79,8 @@ const CALLS = {
   base64: async (give) => Buffer.from(await give(Nexus.base64.encode)),
   transcode: (give) => give((bytes) => Nexus.transcode(bytes, 'latin1', 'utf-8')),
   image: (give) => give((bytes) => Nexus.image.resize(bytes, { width: 20 })),
-  qr: (give) => give((bytes) => Nexus.qrcode.toBuffer([{ data: bytes.subarray(0, 99), mode: 'byte' }])),
+  qr: (give) =>
+    give((bytes) => Nexus.qrcode.toBuffer([{ data: bytes.subarray(0, 99), mode: 'byte' }])),
   task: (give) => give(identity),
   filter: (give) => give((bytes) => new IO.HashFilter('md5').process(bytes)),
   file: (give) => writeFile(new IO.FileSinkDevice(file), give),

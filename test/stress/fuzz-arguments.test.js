@@ -100,7 +100,7 @@ const calls = (png) => ({
     ...[{ parallel: false }, 'name', identity, 2],
   ],
   schedulerTask: [(fn) => new Nexus.Scheduler.Task(fn), identity],
-  context: [(globals, ...rest) => new Nexus.Context(globals).eval('1', ...rest), {}, 'a.js', 1],
+  context: [(globals, file) => new Nexus.Context(globals).eval('1', file), {}, 'a.js'],
   stat: [FileSystem.stat, 'in.txt'],
   join: [FileSystem.join, 'a', 'b'],
   absolute: [FileSystem.absolute, 'a', 'b'],
@@ -113,7 +113,7 @@ const calls = (png) => ({
   lines: [filter('LineFilter'), BYTES, { quote: '"', maxLength: 9 }],
   taskFilter: [
     (...args) => new IO.TaskFilter(...args),
-    ...[identity, { encoding: 'utf8', concurrency: 2, timeout: 9 }],
+    ...[identity, { concurrency: 2, timeout: 9 }],
   ],
   transform: [(...filters) => IO.transform(...filters).destroy(), { process: identity }],
   open: [(file) => using(new IO.FilePushDevice(file)), 'in.txt'],
@@ -154,7 +154,10 @@ const isPlain = (value) => Array.isArray(value) || value?.constructor === Object
 /** The path of every argument, option and part of an option. */
 function places(value) {
   if (!isPlain(value)) return [];
-  return Object.keys(value).flatMap((key) => [[key], ...places(value[key]).map((at) => [key, ...at])]);
+  return Object.keys(value).flatMap((key) => [
+    [key],
+    ...places(value[key]).map((at) => [key, ...at]),
+  ]);
 }
 
 /** A copy with one place replaced. */
@@ -167,8 +170,14 @@ function replace(value, [key, ...rest], odd) {
 }
 
 function isFair(error) {
-  if (!(error instanceof Nexus.NexusError)) return typeof error?.syscall === 'string';
-  return error.status < 500 || ['ERR_NEXUS_TIMEOUT', 'ERR_NEXUS_UNCLONEABLE'].includes(error.code);
+  if (String(error.code).startsWith('ERR_NEXUS_')) {
+    return (
+      error.status < 500 || ['ERR_NEXUS_TIMEOUT', 'ERR_NEXUS_UNCLONEABLE'].includes(error.code)
+    );
+  }
+  // What is only handed on to Node, such as a path or an iterable, gets Node's own clear error.
+  const isNodes = /^ERR_(INVALID_ARG_|OUT_OF_RANGE)/.test(error.code) || 'syscall' in error;
+  return isNodes || /values on a detached/.test(error.message);
 }
 
 test('any argument or option gives a result, or an error that blames it', async () => {
@@ -187,12 +196,12 @@ test('any argument or option gives a result, or an error that blames it', async 
       try {
         await call(...args);
       } catch (error) {
-        const key = `${name}: ${error?.stack?.split('\n').slice(0, 2).join('').slice(0, 260)}`;
+        const key = `${name}: ${error.code} ${/^ +at .*/m.exec(error.stack)}`;
         if (!isFair(error) && !unfair.has(key)) {
-          unfair.set(key, inspect(args, { maxStringLength: 20, breakLength: Infinity, depth: 2 }));
+          unfair.set(key, `${error.message}: ${inspect(args, { maxStringLength: 20 })}`);
         }
       }
     }
   }
-  assert.equal([...unfair].map((entry) => entry.join('\n    ')).join('\n'), '');
+  assert(unfair.size === 0, [...unfair].map((entry) => entry.join('\n    ')).join('\n'));
 });

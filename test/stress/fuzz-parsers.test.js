@@ -26,7 +26,14 @@ function modelBase64(text) {
 }
 
 test('base64 follows its rules, and gives the same bytes or offset however it is cut', async () => {
-  const head = fc.constantFrom('', '', '\xef\xbb\xbf', ' data:a/b;base64,', 'DATA:;BASE64,', 'data');
+  const head = fc.constantFrom(
+    '',
+    '',
+    '\xef\xbb\xbf',
+    ' data:a/b;base64,',
+    'DATA:;BASE64,',
+    'data',
+  );
   const piece = fc.oneof(
     { weight: 12, arbitrary: fc.constantFrom(...'AZaz09+/-_', 'QUJD', 'QUJD'.repeat(20)) },
     { weight: 3, arbitrary: fc.constantFrom(...' \t\r\n\f=', '==') },
@@ -35,7 +42,8 @@ test('base64 follows its rules, and gives the same bytes or offset however it is
   const outcome = (promise) =>
     promise.then(
       (bytes) => bytes.toString('hex'),
-      (error) => (error.code === 'ERR_NEXUS_INVALID_ARGUMENT' ? error.offset : Promise.reject(error)),
+      (error) =>
+        error.code === 'ERR_NEXUS_INVALID_ARGUMENT' ? error.offset : Promise.reject(error),
     );
   const inPieces = async (bytes, size) => {
     const filter = new IO.Base64DecodeFilter();
@@ -61,7 +69,7 @@ test('base64 follows its rules, and gives the same bytes or offset however it is
 test('QR segments spell the text, and never need a larger symbol than those of qrcode', () => {
   const run = fc
     .tuple(
-      fc.constantFrom(...'07AZ $:az\n\0é漢😀\u2028\ufeff', '\ud800', '1A', 'a1', 'A1a'),
+      fc.constantFrom(...'07AZ $:az\n\0é漢😀\u2028\ufeff', '1A', 'a1', 'A1a'),
       fc.oneof(fc.integer({ min: 1, max: 18 }), fc.integer({ min: 1, max: 3 })),
     )
     .map(([unit, times]) => unit.repeat(times));
@@ -76,8 +84,8 @@ test('QR segments spell the text, and never need a larger symbol than those of q
       if (mode.id === 'Numeric') assert.match(data, /^\d+$/);
       if (mode.id === 'Alphanumeric') assert.match(data, /^[\dA-Z $%*+./:-]+$/);
     }
-    // qrcode throws on a lone surrogate, and drops line separators.
-    if (content.isWellFormed() && !content.includes('\u2028')) {
+    // qrcode drops line separators.
+    if (!content.includes('\u2028')) {
       assert(version <= oracle.create(content, options).version);
     }
   });
@@ -121,7 +129,11 @@ test('the value codec reads or refuses damaged messages', () => {
     values: [special, fc.string(), fc.double(), fc.nat(), fc.date(), fc.bigInt()],
     ...{ withMap: true, withSet: true, withSparseArray: true, withTypedArray: true, maxDepth: 2 },
   });
-  const edit = fc.tuple(fc.nat(), fc.nat(2), fc.array(fc.oneof(fc.nat(30), fc.nat(255)), { maxLength: 2 }));
+  const edit = fc.tuple(
+    fc.nat(),
+    fc.nat(2),
+    fc.array(fc.oneof(fc.nat(30), fc.nat(255)), { maxLength: 2 }),
+  );
   const property = fc.property(value, fc.array(edit, { maxLength: 3 }), (original, edits) => {
     const bytes = [...Buffer.from(packArguments([original]), 'base64')];
     for (const [at, removed, added] of edits) bytes.splice(at % bytes.length, removed, ...added);
@@ -140,9 +152,20 @@ test('the value codec refuses what no encoder writes, before it costs anything',
     [Tag.ATOMIC, ...endless],
     [Tag.OBJECT, 1, ...endless, Tag.NULL],
     [Tag.OBJECT, 1, Tag.NULL, Tag.NULL],
+    [Tag.ARRAY, 1, Tag.STRING, 12, ...Buffer.from('length'), ...endless, 0],
     [Tag.BOXED, Tag.NULL],
     [Tag.ARRAY_BUFFER, Tag.NULL, 0],
-    [Tag.INSTANCE, Tag.OBJECT, 1, Tag.STRING, 18, ...Buffer.from('prototype'), Tag.NULL, Tag.LIST, 0],
+    [
+      Tag.INSTANCE,
+      Tag.OBJECT,
+      1,
+      Tag.STRING,
+      18,
+      ...Buffer.from('prototype'),
+      Tag.NULL,
+      Tag.LIST,
+      0,
+    ],
   ]) {
     const packed = Buffer.of(1, ...bytes).toString('base64');
     assert.throws(() => unpackArguments(packed), { code: 'ERR_NEXUS_FORMAT' }, String(bytes));

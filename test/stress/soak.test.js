@@ -33,40 +33,44 @@ async function visit(port, route, roll) {
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
-test('a busy Express app settles every call, and holds no more as time goes by', linuxOnly, async (t) => {
-  const server = fork(scenarioFile('soak-server'), { execArgv: ['--expose-gc'] });
-  t.after(() => server.kill('SIGKILL'));
-  const exit = once(server, 'exit');
-  const died = exit.then((how) => [{ failures: [`The server ended: ${how}`] }]);
-  const hear = async () => (await Promise.race([once(server, 'message'), died]))[0];
-  const { port, jobs } = await hear();
-  const routes = [...jobs, 'gzip'];
-  const roll = dice();
+test(
+  'a busy Express app settles every call, and holds no more as time goes by',
+  linuxOnly,
+  async (t) => {
+    const server = fork(scenarioFile('soak-server'), { execArgv: ['--expose-gc'] });
+    t.after(() => server.kill('SIGKILL'));
+    const exit = once(server, 'exit');
+    const died = exit.then((how) => [{ failures: [`The server ended: ${how}`] }]);
+    const hear = async () => (await Promise.race([once(server, 'message'), died]))[0];
+    const { port, jobs } = await hear();
+    const routes = [...jobs, 'gzip'];
+    const roll = dice();
 
-  const samples = [];
-  let requests = 0;
-  while (samples.length < SPELLS) {
-    const end = Date.now() + SPELL;
-    const client = async () => {
-      for (; Date.now() < end; await sleep(roll(40))) {
-        await visit(port, routes[requests++ % routes.length], roll);
-      }
-    };
-    const outcomes = await Promise.allSettled(Array.from({ length: CLIENTS }, client));
-    server.send('vitals');
-    const { failures, ...sample } = await hear();
-    assert.deepEqual([...failures, ...outcomes.flatMap(({ reason }) => reason ?? [])], []);
-    samples.push(sample);
-    t.diagnostic(`${requests} requests: ${JSON.stringify(sample)}`);
-  }
-  server.disconnect();
-  assert.deepEqual(await exit, [0, null]);
+    const samples = [];
+    let requests = 0;
+    while (samples.length < SPELLS) {
+      const end = Date.now() + SPELL;
+      const client = async () => {
+        for (; Date.now() < end; await sleep(roll(40))) {
+          await visit(port, routes[requests++ % routes.length], roll);
+        }
+      };
+      const outcomes = await Promise.allSettled(Array.from({ length: CLIENTS }, client));
+      server.send('vitals');
+      const { failures, ...sample } = await hear();
+      assert.deepEqual([...failures, ...outcomes.flatMap(({ reason }) => reason ?? [])], []);
+      samples.push(sample);
+      t.diagnostic(`${requests} requests: ${JSON.stringify(sample)}`);
+    }
+    server.disconnect();
+    assert.deepEqual(await exit, [0, null]);
 
-  // The first third is for warming up, which is all that a short run does.
-  const slack = effort({}, { rss: 24, heap: 2, descriptors: 2, threads: 4 });
-  for (const [name, allowed] of Object.entries(slack)) {
-    const values = samples.map((sample) => sample[name]);
-    const [middle, last] = [values.slice(SPELLS / 3, -SPELLS / 3), values.slice(-SPELLS / 3)];
-    assert(median(last) <= median(middle) + allowed, `${name} grows: ${values.join(' ')}`);
-  }
-});
+    // The first third is for warming up, which is all that a short run does.
+    const slack = effort({}, { rss: 24, heap: 2, descriptors: 2, threads: 4 });
+    for (const [name, allowed] of Object.entries(slack)) {
+      const values = samples.map((sample) => sample[name]);
+      const [middle, last] = [values.slice(SPELLS / 3, -SPELLS / 3), values.slice(-SPELLS / 3)];
+      assert(median(last) <= median(middle) + allowed, `${name} grows: ${values.join(' ')}`);
+    }
+  },
+);
