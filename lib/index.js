@@ -1,59 +1,57 @@
 'use strict';
 
+// Loaded now: it reports a missing addon, and its callbacks keep the async context that it is loaded
+// in, which must not be some request's. What most programs never use loads at first use.
+require('./native/channel.js');
+
 const { close } = require('./calls/ledger.js');
 const { stats } = require('./calls/stats.js');
 const { configure } = require('./config.js');
 const { EventEmitter, enableParallelListeners } = require('./emitter.js');
 const { NexusError } = require('./errors.js');
-const { metrics } = require('./express/metrics.js');
-const { middleware } = require('./express/middleware.js');
-const FileSystem = require('./io/file-system.js');
-const IO = require('./io/index.js');
-const Net = require('./net/index.js');
+const { lazy, lazyFunction } = require('./lazy.js');
 const { ParallelPromise } = require('./parallel/combinators.js');
 const { map } = require('./parallel/map.js');
-const { Context } = require('./runtime/context.js');
-const { Module } = require('./runtime/module.js');
-const { Scheduler } = require('./runtime/scheduler.js');
-const { base64, hash, transcode } = require('./tasks/codecs.js');
-const image = require('./tasks/image.js');
-const qrcode = require('./tasks/qrcode/index.js');
-const { atomic } = require('./values/atomic.js');
 const { current, offload, run, task } = require('./workers/index.js');
 
 enableParallelListeners(task);
 
-/** @type {typeof import('../index.js').serve} */
-const serve = (location, options) => require('./serve/index.js').serve(location, options);
+const atomic = lazyFunction('atomic', () => require('./values/atomic.js'));
+const hash = lazyFunction('hash', () => require('./tasks/codecs.js'));
+const metrics = lazyFunction('metrics', () => require('./express/metrics.js'));
+const middleware = lazyFunction('middleware', () => require('./express/middleware.js'));
+const serve = lazyFunction('serve', () => require('./serve/index.js'));
+const transcode = lazyFunction('transcode', () => require('./tasks/codecs.js'));
 
 const { all } = ParallelPromise;
 const version = '0.1.0';
 const script = require.main?.filename ?? process.argv[1] ?? '';
+const below = undefined;
 
 // Bare names only: that is the form in which Node finds named exports for `import`.
 module.exports = {
-  Context,
+  Context: below,
   EventEmitter,
-  FileSystem,
-  IO,
-  Module,
-  Net,
+  FileSystem: below,
+  IO: below,
+  Module: below,
+  Net: below,
   NexusError,
   Promise: ParallelPromise,
-  Scheduler,
+  Scheduler: below,
   all,
   atomic,
-  base64,
+  base64: below,
   close,
   configure,
   current,
   hash,
-  image,
+  image: below,
   map,
   metrics,
   middleware,
   offload,
-  qrcode,
+  qrcode: below,
   run,
   script,
   serve,
@@ -62,3 +60,18 @@ module.exports = {
   transcode,
   version,
 };
+
+lazy(
+  {
+    Context: () => require('./runtime/context.js').Context,
+    FileSystem: () => require('./io/file-system.js'),
+    IO: () => require('./io/index.js'),
+    Module: () => require('./runtime/module.js').Module,
+    Net: () => require('./net/index.js'),
+    Scheduler: () => require('./runtime/scheduler.js').Scheduler,
+    base64: () => require('./tasks/codecs.js').base64,
+    image: () => require('./tasks/image.js'),
+    qrcode: () => require('./tasks/qrcode/index.js'),
+  },
+  module.exports,
+);

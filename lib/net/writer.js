@@ -17,7 +17,8 @@ const { keepAlive } = require('../native/channel.js');
  * @property {(bytes: Buffer | null) => unknown} send Has the turn, and copies before it waits.
  * @property {(error: unknown) => void} failed
  * @property {() => boolean} canLend Whether a native pipeline could write now.
- * @property {(lent: boolean) => void} [lend] Told before and after such a run.
+ * @property {() => void} [lend] Told before such a run.
+ * @property {(ended: boolean) => void} [takeBack] Told after it.
  */
 
 /** A write is refused while earlier ones, which nobody awaited, hold more than this. */
@@ -66,12 +67,12 @@ class Writer {
   branch() {
     if (!this.#outlet.canLend()) return undefined;
     const handle = () => {
-      this.#outlet.lend?.(true);
+      this.#outlet.lend?.();
       return [this.#end.require()];
     };
     /** @param {any} result */
-    const settle = ({ error }) => {
-      this.#outlet.lend?.(false);
+    const settle = ({ error, ended = false }) => {
+      this.#outlet.takeBack?.(ended);
       if (error && this.#end.diagnose(error)) this.#outlet.failed(error);
     };
     return { stages: [], sink: { turns: this.turns, handle, settle } };

@@ -3,7 +3,6 @@
 // Something that can be called on a worker. The parser, the inspector and the pool load on first use.
 
 const { types } = require('node:util');
-const { workerData } = require('node:worker_threads');
 const { readControl } = require('../calls/control.js');
 const { asResult } = require('./result.js');
 require('./root-context.js');
@@ -24,7 +23,9 @@ require('./root-context.js');
  */
 
 /** Whether this thread is one of the pool's workers. */
-const isPoolWorker = Boolean(workerData?.nexusParallel);
+function isPoolWorker() {
+  return Boolean(require('node:worker_threads').workerData?.nexusParallel);
+}
 
 /** @type {typeof import('./pool.js').submit | undefined} */
 let submit;
@@ -54,7 +55,7 @@ class Work {
  */
 function start(request, args, group) {
   try {
-    submit ??= (isPoolWorker ? require('./thread/nested.js') : require('./pool.js')).submit;
+    submit ??= (isPoolWorker() ? require('./thread/nested.js') : require('./pool.js')).submit;
     if (!group) return asResult(submit(request, args, readControl(request.options)));
     const { signal, timeout } = request.options;
     const signals = signal ? [...group.signals, ...readControl({ signal }).signals] : group.signals;

@@ -57,9 +57,11 @@ class Exchange {
       send: (bytes) => (bytes ? this.end.start('write', bytes) : this.#complete()),
       failed: (error) => this.#break(error),
       canLend: () => !this.ending && !this.over,
-      lend: (lent) => {
-        if (lent) this.#lock();
+      lend: () => this.#lock(),
+      takeBack: (ended) => {
+        if (ended) this.#finish();
         else if (this.end.number) this.locked = this.end.call('http.started');
+        this.ending ||= ended;
       },
     });
   }

@@ -14,6 +14,8 @@ use crate::value::Value;
 
 /// The least time between two reports of progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
+/// A run of fewer bytes that is over at once reports only its end.
+const SMALL_RUN: u64 = 64 * 1024;
 
 /// Starts pipelines, and stops them by their id.
 pub struct Runs {
@@ -42,9 +44,11 @@ impl Runs {
         let runs = Arc::clone(self);
         runtime.spawn(async move {
             let started = Instant::now();
-            let mut due = started + PROGRESS_INTERVAL;
+            let mut due = started;
             let progress = |bytes| {
-                if Instant::now() >= due {
+                if Instant::now() >= due
+                    && (bytes >= SMALL_RUN || started.elapsed() >= PROGRESS_INTERVAL)
+                {
                     due = Instant::now() + PROGRESS_INTERVAL;
                     (runs.report)(Event::Progress { id, bytes });
                 }

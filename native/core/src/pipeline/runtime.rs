@@ -9,6 +9,7 @@ use crate::pool::{available_cores, lock};
 
 /// File calls beyond this many at once wait for a thread.
 const BLOCKING_THREADS: usize = 64;
+const MOST_WORKERS: usize = 8;
 
 /// Starts the runtime at first use. It is never dropped: it serves every environment, and dropping
 /// it would wait for its threads.
@@ -19,7 +20,11 @@ pub fn runtime() -> Result<&'static Runtime> {
         return Ok(runtime);
     }
     let mut builder = Builder::new_multi_thread();
-    builder.worker_threads(available_cores()).max_blocking_threads(BLOCKING_THREADS);
+    // These threads only move bytes for JavaScript, whose own thread needs a core. Spare ones spend
+    // their time waking each other.
+    builder
+        .worker_threads((available_cores() / 2).clamp(1, MOST_WORKERS))
+        .max_blocking_threads(BLOCKING_THREADS);
     // tokio panics when the system refuses a thread.
     let built = catch_panic(|| {
         builder.enable_all().thread_name("nexus-io").build().map_err(Error::internal)
