@@ -49,10 +49,7 @@ function tcpService(options) {
   const limits = readLimits(options, ['maxConnections', 'writeTimeout']);
   return {
     settings: () => [limits.maxConnections, limits.writeTimeout],
-    welcome([, number], { address, port }) {
-      const device = accepted([number, address, port]);
-      return { device, fail: () => device.close() };
-    },
+    welcome: ([, number], { address, port }) => accepted([number, address, port]),
   };
 }
 

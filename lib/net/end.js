@@ -94,19 +94,21 @@ class End {
    * @param {any} [error]
    */
   diagnose(error) {
+    let latest = this.fault;
     try {
-      if (this.number && !this.fault) this.call('check');
+      if (this.number) this.call('check');
     } catch (/** @type {any} */ fault) {
-      this.fault = blamePeer(fault.code === error?.code ? error : fault);
+      latest = blamePeer(fault.message === error?.message ? error : fault);
+      this.fault ??= latest;
     }
-    const { fault } = this;
-    const follows = error?.message === fault?.message || error?.code === 'ERR_NEXUS_CLOSED';
-    if (isPeers(fault) && follows) blamePeer(error);
-    return fault;
+    const follows = error?.message === latest?.message || error?.code === 'ERR_NEXUS_CLOSED';
+    if (isPeers(latest) && follows) blamePeer(error);
+    return latest;
   }
 
-  close() {
-    if (this.number) this.call('close');
+  /** @param {boolean} [reset] Lets a TCP peer see that it did not get everything. */
+  close(reset) {
+    if (this.number) this.call('close', reset);
     if (this.number && this.#watched) dropped.delete(this, this.number);
     this.number = undefined;
     this.closed = true;

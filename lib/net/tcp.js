@@ -3,7 +3,7 @@
 const { NexusError } = require('../errors.js');
 const { deferred, ignore } = require('../io/deferred.js');
 const { invalidState } = require('../io/errors.js');
-const { blamePeer } = require('../io/peer-errors.js');
+const { blamePeer, isPeers } = require('../io/peer-errors.js');
 const { call, start, tryWrite } = require('../native/network.js');
 const { setImmediate, setTimeout } = require('../timers.js');
 const { dial } = require('./dial.js');
@@ -32,6 +32,10 @@ class Tcp {
   #hold = new Hold();
   #shutting = false;
   #hungUp = false;
+  /** A `connection` listener is at work, and may yet answer a peer that has ended its side. */
+  #attended = false;
+  /** @type {unknown} Why the last `connect` failed. */
+  #refusal;
   /** Counts what the program does with the socket. */
   #uses = 0;
   #limits;
@@ -50,8 +54,7 @@ class Tcp {
     farewell: () => this.#farewell(),
     settled: (failed) => {
       this.#hold.set(false);
-      // Whoever awaited the flow can still write an answer.
-      if (this.end.fault) setImmediate(() => this.shut());
+      if (this.end.fault) this.#shutSoon();
       else if (failed && this.end.number) this.#whenUnused(() => this.shut());
     },
   };
@@ -64,6 +67,7 @@ class Tcp {
     },
     send: (bytes) => {
       if (!bytes?.length) return undefined;
+      if (!this.end.number && this.#refusal) throw this.#refusal;
       const count = tryWrite(this.end.require(), bytes);
       return count < bytes.length && this.end.start('write', bytes.subarray(count));
     },
@@ -115,7 +119,11 @@ class Tcp {
     const hold = new Hold();
     hold.set(true);
     this.#attempt = attempt;
-    dial(host, port, connect).then(attempt.resolve, attempt.reject);
+    this.#refusal = undefined;
+    dial(host, port, connect).then(attempt.resolve, (error) => {
+      if (this.#attempt === attempt) this.#refusal = error;
+      attempt.reject(error);
+    });
     // It takes the writer's turn, so writes wait for it.
     return this.writer.turns.run(() =>
       attempt.promise.finally(() => {
@@ -132,14 +140,25 @@ class Tcp {
     this.#attempt = undefined;
   }
 
-  async shut() {
+  async shut(reset = false) {
     this.#shutting = true;
     // Writes that wait for the connection are still to be sent.
     if (!this.writer.waiting) {
       this.cancel(new NexusError('ERR_NEXUS_CLOSED', 'The socket was closed before it connected'));
     }
     await this.writer.drain();
-    this.end.close();
+    this.end.close(reset);
+  }
+
+  /** @param {boolean} attended */
+  attend(attended) {
+    this.#attended = attended;
+    if (this.#hungUp && !this.#hold.held) this.#shutSoon();
+  }
+
+  /** Whoever awaited the flow can still write an answer. */
+  #shutSoon() {
+    if (!this.#hungUp || !this.#attended) setImmediate(() => this.shut());
   }
 
   #farewell() {
@@ -172,7 +191,7 @@ class Tcp {
   }
 }
 
-/** @type {(opened: Parameters<End['open']>[0]) => Socket} */
+/** @type {(opened: Parameters<End['open']>[0]) => import('./acceptor.js').Guest} */
 let accepted;
 
 class Socket extends SocketDevice {
@@ -181,8 +200,15 @@ class Socket extends SocketDevice {
   static {
     accepted = (opened) => {
       const socket = new Socket();
-      socket.#tcp.adopt(opened);
-      return socket;
+      const tcp = socket.#tcp;
+      tcp.adopt(opened);
+      tcp.attend(true);
+      return {
+        device: socket,
+        served: () => tcp.attend(false),
+        // An orderly close would pass half an answer off as whole.
+        fail: (error) => tcp.shut(!isPeers(error)).then(() => socket.close()),
+      };
     };
   }
 

@@ -310,3 +310,12 @@ test('it serves IPv6', ipv6Only, async (t) => {
   const { url } = serveHttp(t, ({ response }, peer) => response.send(peer.address), {}, '::1');
   assert.equal(String((await get(url)).body), '::1');
 });
+
+test("a request's listener that throws gives a 500, though nobody awaits the flow", async (t) => {
+  const { url } = serveHttp(t, ({ request }) => {
+    request.on('end', () => JSON.parse('{'));
+    request.resume().catch(() => {});
+  });
+  for (const body of [undefined, 'a'])
+    assert.equal((await fetch(url, { method: 'PUT', body })).status, 500);
+});

@@ -191,11 +191,12 @@ test('a socket that is only written to gives its seat back when the peer leaves'
   }
 });
 
-test('a listener that fails closes its socket, and the acceptor tells of it', async (t) => {
+test('a listener that fails resets its socket, and the acceptor tells of it', async (t) => {
   const failure = new Error('no');
   const { port, errors } = serveTcp(t, () => Promise.reject(failure));
-  await dial(t, port).closed;
-  assert.deepEqual(errors, [failure]);
+  const client = dial(t, port);
+  await client.closed;
+  assert.deepEqual([client.error.code, errors], ['ECONNRESET', [failure]]);
 });
 
 test('sockets outlive their acceptor', async (t) => {
@@ -214,4 +215,13 @@ test('it speaks IPv6', ipv6Only, async (t) => {
     socket.write(Buffer.from(peer.address)).then(() => socket.close());
   const socket = await new Net.TCP.Socket().connect('::1', serveTcp(t, greet, {}, '::1').port);
   assert.equal(String(await readAll(socket)), '::1');
+});
+
+test('a listener can take its time to answer a peer that has ended its side', async (t) => {
+  const { port } = serveTcp(t, async (socket) =>
+    socket.write(await sleep(50, await readAll(socket))),
+  );
+  const client = dial(t, port);
+  client.socket.end('question');
+  assert.equal(await client.closed, 'question');
 });

@@ -13,8 +13,7 @@ const { Head } = require('./head.js');
 /** @import { Transport } from '../socket.js' */
 /** @import { Connection } from './connection.js' */
 
-/** The source of a request without a body. */
-const NO_BODY = { read: async () => null };
+const nothing = async () => null;
 
 /**
  * The state of one request and its response, which the connection, the request and the response
@@ -32,7 +31,7 @@ class Exchange {
   /** The response is complete, or never will be. */
   over = false;
   available = 0;
-  /** A stream into the response failed, and the program has not said what to answer instead. */
+  /** A flow from the request or into the response failed, and the program has not said what to answer instead. */
   #abandoned = false;
   #served = false;
   #reading = false;
@@ -51,7 +50,9 @@ class Exchange {
     open.add(this);
     this.end = new End('exchange', number);
     /** @type {Transport['source']} */
-    this.source = hasBody ? this.#body() : NO_BODY;
+    this.source = hasBody
+      ? this.#body()
+      : { read: nothing, settled: (failed) => this.#read(failed) };
     this.writer = new Writer(this.end, {
       admit: (bytes) => this.#admit(bytes),
       send: (bytes) => (bytes ? this.end.start('write', bytes) : this.#complete()),
@@ -110,7 +111,7 @@ class Exchange {
     this.#finish();
   }
 
-  /** A stream into the response has failed. */
+  /** A flow from the request or into the response has failed. */
   abandon() {
     this.#abandoned = true;
     if (this.locked) this.fail();
@@ -194,6 +195,14 @@ class Exchange {
     if (this.connection && hasListeners(this.connection, 'close')) this.connection.emit('close');
   }
 
+  /** @param {boolean} failed */
+  #read(failed) {
+    this.#reading = false;
+    // Whatever was to answer at the body's end will not.
+    if (failed) this.abandon();
+    this.#release();
+  }
+
   #release() {
     if (!this.over) return;
     if (this.#reading && !this.end.fault) this.end.closeWhenDropped();
@@ -211,10 +220,7 @@ class Exchange {
           : reader.read(),
       part: () => reader.part(),
       release: () => reader.release(),
-      settled: () => {
-        this.#reading = false;
-        this.#release();
-      },
+      settled: (failed) => this.#read(failed),
     };
   }
 }

@@ -123,11 +123,15 @@ fn interrupt(network: &Arc<Network>, mut args: Args) -> Result<Value> {
     Ok(Value::Nothing)
 }
 
-/// `(end)` gives the number up. An HTTP server cuts the connections that it still has.
+/// `(end, whether a TCP socket is reset)` gives the number up. An HTTP server cuts the connections
+/// that it still has.
 fn close(network: &Arc<Network>, mut args: Args) -> Result<Value> {
     match network.remove(args.take()?) {
         Some(End::Listener(listener)) => listener.cut(),
-        Some(End::Tcp(socket)) => network.spawn(socket.close())?,
+        Some(End::Tcp(socket)) => {
+            let reset = args.take::<Option<bool>>()?.unwrap_or(false);
+            network.spawn(socket.close(reset))?;
+        }
         Some(End::Udp(socket)) => socket.close(),
         Some(End::Exchange(exchange)) => {
             exchange.release();

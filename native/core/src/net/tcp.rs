@@ -109,10 +109,14 @@ impl Socket {
         std::mem::take(&mut *lock(&self.interruption)).cancel();
     }
 
-    pub async fn close(self: Arc<Self>) {
+    pub async fn close(self: Arc<Self>, failed: bool) {
         self.closed.cancel();
         self.interrupt();
-        if self.check().is_ok() { linger(&self.stream).await } else { reset(&self.stream) }
+        if failed || self.check().is_err() {
+            reset(&self.stream)
+        } else {
+            linger(&self.stream).await
+        }
     }
 
     fn fail(&self, error: Error) -> Error {

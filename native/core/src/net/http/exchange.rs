@@ -14,7 +14,7 @@ use hyper::{Method, Request};
 use tokio::sync::{mpsc, oneshot};
 
 use super::head;
-use super::link::{Link, cut_short, left};
+use super::link::{Link, left};
 use super::reply::{Content, Head, Response};
 use crate::error::{Error, Kind, Result};
 use crate::net::ends::{Inlet, Outlet};
@@ -150,7 +150,7 @@ impl Exchange {
         }
         let (sender, left) = match reply {
             Reply::Streaming(sender, left) => (sender, left),
-            Reply::Abandoned => return Err(cut_short()),
+            Reply::Abandoned => return Err(self.link.given_up()),
             _ => return Err(too_long()),
         };
         let sender = sender.clone();
@@ -205,7 +205,11 @@ impl Inlet for Exchange {
     fn read(self: Arc<Self>) -> BoxFuture<'static, Result<Option<Vec<u8>>>> {
         Box::pin(async move {
             let bytes = self.next().await?;
-            if self.released.load(Relaxed) { Err(cut_short()) } else { Ok(bytes.map(Vec::from)) }
+            if self.released.load(Relaxed) {
+                Err(self.link.given_up())
+            } else {
+                Ok(bytes.map(Vec::from))
+            }
         })
     }
 }
@@ -226,7 +230,7 @@ impl Outlet for Exchange {
             Reply::Unsent(_, head) if self.bodiless(head) => {}
             Reply::Unsent(_, head) if declared_length(head).unwrap_or(0) == 0 => {}
             Reply::Streaming(_, None) => self.link.unfinished.store(false, Relaxed),
-            Reply::Abandoned => return Err(cut_short()),
+            Reply::Abandoned => return Err(self.link.given_up()),
             _ => return Err(wrong_length("shorter")),
         }
         self.commit(reply, Content::Whole(Bytes::new()), Reply::Complete);

@@ -60,6 +60,11 @@ impl Link {
         self.fault()
     }
 
+    /// For a call on an exchange that JavaScript has let go of, perhaps because of a fault.
+    pub fn given_up(&self) -> Error {
+        self.fault.get().cloned().unwrap_or_else(cut_short)
+    }
+
     pub fn fault(&self) -> Error {
         self.fault.get().cloned().unwrap_or_else(left)
     }
