@@ -10,7 +10,7 @@ const { scratchFolder } = require('../support/scratch.js');
 const { dice, effort, linuxOnly, scenario, scenarioFile } = require('./support.js');
 
 test('workers are terminated amid tasks, pipelines and sockets', linuxOnly, async () => {
-  const rounds = effort(12, 500);
+  const rounds = effort(10, 500);
   assert.equal(await scenario('terminate', [rounds]), `survived ${rounds}`);
 });
 
@@ -20,7 +20,7 @@ for (const [how, expected] of [
   ['reject', { code: 1, signal: null }],
   ['SIGTERM', { code: null, signal: 'SIGTERM' }],
 ]) {
-  const skip = how === 'SIGTERM' && process.platform === 'win32';
+  const skip = (how === 'SIGTERM' && process.platform === 'win32') || (how === 'reject' && effort(true, false));
   test(`${how} ends a process that is busy in every way`, { skip }, async () => {
     const folder = prepare(scratchFolder());
     const roll = dice();

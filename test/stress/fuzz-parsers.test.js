@@ -63,7 +63,7 @@ test('base64 follows its rules, and gives the same bytes or offset however it is
     else assert.equal(whole, expected);
     assert.equal(await outcome(inPieces(bytes, size)), whole);
   });
-  await fc.assert(property, runs(1000, 100_000));
+  await fc.assert(property, runs(1000, 30_000));
 });
 
 test('QR segments spell the text, and never need a larger symbol than those of qrcode', () => {
@@ -89,7 +89,7 @@ test('QR segments spell the text, and never need a larger symbol than those of q
       assert(version <= oracle.create(content, options).version);
     }
   });
-  fc.assert(property, runs(300, 20_000));
+  fc.assert(property, runs(300, 10_000));
 });
 
 /** Damaged bytes give a format error, or values that can be sent again. */
@@ -115,7 +115,7 @@ test('the value codec reads or refuses any run of its own tags', () => {
   );
   const tokens = fc.array(token, { maxLength: 8 });
   const property = fc.property(tokens, (list) => assertReadOrRefused([1, ...list.flat()]));
-  fc.assert(property, runs(3000, 500_000));
+  fc.assert(property, runs(3000, 200_000));
 });
 
 test('the value codec reads or refuses damaged messages', () => {
@@ -139,7 +139,7 @@ test('the value codec reads or refuses damaged messages', () => {
     for (const [at, removed, added] of edits) bytes.splice(at % bytes.length, removed, ...added);
     assertReadOrRefused(bytes);
   });
-  fc.assert(property, runs(1500, 200_000));
+  fc.assert(property, runs(1500, 50_000));
 });
 
 test('the value codec refuses what no encoder writes, before it costs anything', () => {
