@@ -20,7 +20,9 @@ for (const [how, expected] of [
   ['reject', { code: 1, signal: null }],
   ['SIGTERM', { code: null, signal: 'SIGTERM' }],
 ]) {
-  const skip = (how === 'SIGTERM' && process.platform === 'win32') || (how === 'reject' && effort(true, false));
+  const skip =
+    (how === 'SIGTERM' && process.platform === 'win32') ||
+    (how === 'reject' && effort(true, false));
   test(`${how} ends a process that is busy in every way`, { skip }, async () => {
     const folder = prepare(scratchFolder());
     const roll = dice();
