@@ -100,7 +100,9 @@ impl Network {
         self.spawn(async move {
             // A panic drops the work, so nothing half-changed is left to see.
             let result = AssertUnwindSafe(work).catch_unwind().await;
-            network.tell(id, result.unwrap_or_else(|_| Err(Error::internal("a socket panicked"))));
+            let result = result.unwrap_or_else(|_| Err(Error::internal("a socket panicked")));
+            let (waited, ran) = Default::default();
+            (network.report)(Event::Finished { id, result, waited, ran });
         })?;
         Ok(Value::Nothing)
     }

@@ -39,9 +39,9 @@ pub enum Event {
         /// The bytes that it has read.
         bytes: u64,
     },
-    /// A call on a socket has ended, or a listener has something to tell.
+    /// A listener has something to tell, which mostly means new work.
     News {
-        /// The call or the listener.
+        /// The listener.
         id: u64,
         /// What happened.
         result: Result<Value>,
