@@ -16,9 +16,15 @@ import { EventEmitter, type EventMap } from './emitter.js';
 export type Origin = 'begin' | 'current' | 'end';
 
 /** A base for devices. Streams go by what a device can do, so extending it is optional. */
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the prototype has `ready`
 export class Device extends EventEmitter {
   /** It may be called more than once. */
   close(): Promise<this>;
+}
+// Declared apart from the class, so that a subclass may make it a field or a getter.
+export interface Device {
+  /** Open and usable. */
+  readonly ready: boolean;
 }
 export class SourceDevice extends Device {}
 export class PullSourceDevice extends SourceDevice {
@@ -225,7 +231,8 @@ export interface Pipe<Stream> extends Pick<Promise<Stream>, 'then' | 'catch' | '
   (): Promise<void>;
 }
 
-type Source = PullSource | PushSource | AsyncIterable<unknown> | { getReader(): unknown };
+/** A device, a Node or web stream, or an async iterable. */
+export type Source = PullSource | PushSource | AsyncIterable<unknown> | { getReader(): unknown };
 type ReadableEvents = {
   data: [chunk: any];
   progress: [progress: Progress];

@@ -8,6 +8,11 @@ export interface Peer {
   port: number;
 }
 
+/** What `bind` gives: until it is closed, its address is not `null`. */
+export interface Bound {
+  address(): Peer;
+}
+
 type SourceEvents<Data extends unknown[] = [chunk: ArrayBuffer]> = {
   data: Data;
   end: [];
@@ -55,7 +60,7 @@ export abstract class SocketDevice<
 /** Each `data` event is one datagram. A pause resolves `resume()`, and lets the process exit. */
 export class UDPSocket extends SocketDevice<SocketEvents<[datagram: ArrayBuffer, peer: Peer]>> {
   /** Port 0 picks a free one. Without it, `connect` and `send` bind to any port. */
-  bind(address: string, port: number | string): Promise<this>;
+  bind(address: string, port: number | string): Promise<Bound & this>;
   /** Sends one datagram, of at most 65,507 bytes, to an IP address. */
   send(datagram: Bytes, peer: Peer): Promise<number>;
 }
@@ -71,7 +76,7 @@ declare class Listener<Guest, Server> extends EventEmitter<AcceptorEvents<Guest,
    * the system to forget the old connections.
    * @throws If the address cannot be had.
    */
-  bind(address: string, port: number | string, reuseAddress?: boolean): this;
+  bind(address: string, port: number | string, reuseAddress?: boolean): Bound & this;
   /** Starts accepting, and keeps the process alive until `close()`. */
   listen(backlog?: number): this;
   /** The bound address, or `null`. */

@@ -2,7 +2,7 @@ import type { Stats } from '../index.js';
 
 export interface ServeOptions {
   /** 0 picks a free one. Default: `PORT` from the environment, or 3000. */
-  port?: number | undefined;
+  port?: number | string | undefined;
   /** The address to listen on. Default: all of them, as with `app.listen(port)`. */
   host?: string | undefined;
   /** Copies of the app, 1 to 1,024. Default: the cores that the process may use. */

@@ -86,3 +86,6 @@ export interface Atomic {
 
 /** Makes a shared counter. Its values are safe integers. */
 export function atomic(value?: number): Atomic;
+
+// biome-ignore lint/complexity/noUselessEmptyExport: without it, every declaration here is exported
+export {};

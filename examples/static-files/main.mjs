@@ -24,7 +24,10 @@ const TYPES = new Map([
 
 const root = join(await realpath(process.argv[2] ?? '.'), sep);
 
-/** Gives the file that a request names, if it is one that may be served. */
+/**
+ * Gives the file that a request names, if it is one that may be served.
+ * @param {string} url
+ */
 async function find(url) {
   try {
     const path = decodeURIComponent(url.split('?')[0]);
@@ -55,5 +58,8 @@ server.on('connection', async ({ request, response }) => {
   await new Nexus.IO.ReadableStream(new Nexus.IO.FilePushDevice(found.file)).pipe(response);
 });
 
-server.bind('127.0.0.1', process.argv[3] ?? 3000, true).listen();
-console.log(`Listening on port ${server.address().port}`);
+const { port } = server
+  .bind('127.0.0.1', process.argv[3] ?? 3000, true)
+  .listen()
+  .address();
+console.log(`Listening on port ${port}`);

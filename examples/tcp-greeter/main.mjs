@@ -19,5 +19,8 @@ acceptor.on('connection', async (socket, peer) => {
   console.log(`${peer.address}:${peer.port} has left`);
 });
 
-acceptor.bind('127.0.0.1', process.argv[2] ?? 10000, true).listen();
-console.log(`Listening on port ${acceptor.address().port}`);
+const { port } = acceptor
+  .bind('127.0.0.1', process.argv[2] ?? 10000, true)
+  .listen()
+  .address();
+console.log(`Listening on port ${port}`);

@@ -2,6 +2,7 @@
 
 const { totals } = require('../calls/ledger.js');
 const { expectedWait, stats } = require('../calls/stats.js');
+const { checkCalled } = require('./check-called.js');
 const { loopDelay } = require('./loop-delay.js');
 
 /** @import { Percentiles } from '../../index.js' */
@@ -91,7 +92,8 @@ function expositionOfAll({ total, instances, restarts }) {
 }
 
 /** @type {typeof import('../../index.js').metrics} */
-function metrics() {
+function metrics(/** @type {unknown} */ given = undefined) {
+  checkCalled('metrics', given);
   // Sample from now on, so that the first scrape has something to show.
   loopDelay();
   const readHere = () => read(loopDelay());

@@ -4,6 +4,7 @@ const { parentScope } = require('../calls/control.js');
 const { refusal } = require('../calls/ledger.js');
 const { expectedWait } = require('../calls/stats.js');
 const { checkBoolean, checkDuration, checkOptions } = require('../checks.js');
+const { checkCalled } = require('./check-called.js');
 
 /** @import { ServerResponse } from 'node:http' */
 
@@ -39,6 +40,7 @@ function disconnectSignal(response) {
 
 /** @type {typeof import('../../index.js').middleware} */
 function middleware(given) {
+  checkCalled('middleware', given);
   const options = checkOptions(given, ['maxWait', 'cancelOnDisconnect']);
   const maxWait = checkDuration('maxWait', options.maxWait ?? DEFAULT_MAX_WAIT);
   const cancel = checkBoolean('cancelOnDisconnect', options.cancelOnDisconnect ?? false);

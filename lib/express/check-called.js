@@ -1,0 +1,16 @@
+'use strict';
+
+const { NexusError } = require('../errors.js');
+
+/**
+ * Catches `app.use(Nexus.metrics)` for `app.use(Nexus.metrics())`, which would answer no request.
+ * @param {string} name Of the function that makes a handler.
+ * @param {any} argument Its first.
+ */
+function checkCalled(name, argument) {
+  if (typeof argument?.httpVersion !== 'string') return;
+  const message = `Nexus.${name} makes a handler, and is not one. Write Nexus.${name}()`;
+  throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+}
+
+module.exports = { checkCalled };
