@@ -84,7 +84,7 @@ class ReadableStream extends FilteredStream {
     const forward =
       (name) =>
       (/** @type {any[]} */ ...handlers) =>
-        this.resume()[name](...handlers);
+        Reflect.apply(Promise.prototype[name], this.resume(), handlers);
     for (const name of /** @type {const} */ (['then', 'catch', 'finally'])) {
       /** @type {any} */ (disconnect)[name] = forward(name);
     }
