@@ -26,6 +26,7 @@ const transcode = lazyFunction('transcode', () => require('./tasks/codecs.js'));
 const { all } = ParallelPromise;
 const version = '0.1.0';
 const script = require.main?.filename ?? process.argv[1] ?? '';
+/** @type {any} Keeps the place of a name that `lazy` defines below. */
 const below = undefined;
 
 // Bare names only: that is the form in which Node finds named exports for `import`.
