@@ -3,9 +3,7 @@
 // Checks of arguments and options. Each gives the value back, or throws an error that names it.
 
 const { NexusError, excerpt, invalidArgument } = require('./errors.js');
-
-/** The longest delay that `setTimeout` honours. */
-const MAX_DELAY = 2 ** 31 - 1;
+const { MAX_DELAY } = require('./timers.js');
 
 /**
  * @param {string} name

@@ -1,6 +1,6 @@
 'use strict';
 
-const { clearTimeout, setTimeout } = require('../timers.js');
+const { MAX_DELAY, clearTimeout, setTimeout } = require('../timers.js');
 const { throwIfAborted, timeoutError } = require('./control.js');
 const { admit, release, totals } = require('./ledger.js');
 const { unwatch, watch } = require('./signals.js');
@@ -64,11 +64,16 @@ class Call {
     this.#reject = reject;
   }
 
-  /** A thread took the task up. The timeout counts from here. */
-  started() {
+  /**
+   * A thread took the task up. The timeout counts from the latest call of this.
+   * @param {number} [allowance] Milliseconds on top of it.
+   */
+  started(allowance = 0) {
+    const { timeout } = this.#control;
+    if (this.#timer) clearTimeout(this.#timer);
     this.#timer = setTimeout(
-      () => this.abort(timeoutError(this.#control.timeout)),
-      this.#control.timeout,
+      () => this.abort(timeoutError(timeout)),
+      Math.min(timeout + allowance, MAX_DELAY),
     );
   }
 

@@ -2,15 +2,16 @@
 
 // What all pools share: the admission of calls, their counts, and shutting down.
 
-const { checkDuration, checkOptions } = require('../checks.js');
 const { settings } = require('../config.js');
 const { NexusError } = require('../errors.js');
-const { clearTimeout, setTimeout } = require('../timers.js');
+const { clearTimeout, now, setTimeout } = require('../timers.js');
+const { finishWithin, readCloseTimeout } = require('./closing.js');
 const { Durations } = require('./durations.js');
 
 /** @import { Pool } from './pool.js' */
 
-const DEFAULT_CLOSE_TIMEOUT = 10_000;
+/** The share of its timeout for which `close` waits for a generator's reader to come back. */
+const READER_SHARE = 0.1;
 
 /** @type {Pool<any>[]} */
 const pools = [];
@@ -104,18 +105,29 @@ function beginClosing() {
   return { done, onIdle };
 }
 
+/**
+ * Ends the generators that nobody reads, from now on. Only time tells them from ones read slowly.
+ * @param {number} patience
+ */
+function endPaused(patience) {
+  const timer = setTimeout(() => {
+    const message = `close() ended the generator, which was not read for ${patience} ms`;
+    for (const call of pools.flatMap((pool) => pool.pausedSince(now() - patience))) {
+      call.abort(new NexusError('ERR_NEXUS_CLOSED', message));
+    }
+    timer.refresh();
+  }, patience);
+  return timer;
+}
+
 /** @type {typeof import('../../index.js').close} */
 async function close(options) {
-  const given = checkOptions(options, ['timeout']).timeout;
-  const timeout = checkDuration('timeout', given ?? DEFAULT_CLOSE_TIMEOUT);
+  const timeout = readCloseTimeout(options);
   closing ??= beginClosing();
-  const giveUp = () => {
-    const message = `The task did not finish within the ${timeout} ms that close() allowed`;
-    const reason = new NexusError('ERR_NEXUS_CLOSED', message);
+  const timer = timeout === Infinity ? undefined : endPaused(Math.ceil(timeout * READER_SHARE));
+  await finishWithin(closing.done, timeout, (reason) => {
     for (const pool of pools) pool.abortAll(reason);
-  };
-  const timer = timeout === Infinity ? undefined : setTimeout(giveUp, timeout);
-  await closing.done;
+  });
   clearTimeout(timer);
 }
 

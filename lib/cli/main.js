@@ -8,11 +8,11 @@ const { NexusError } = require('../errors.js');
 
 /** @typedef {{ USAGE: string, main(args: string[]): Promise<void> }} Subcommand */
 
-/** @type {Map<string, () => Subcommand>} */
-const SUBCOMMANDS = new Map([
-  ['serve', () => require('./serve.js')],
-  ['worker', () => require('./worker.js')],
-]);
+/** @type {Record<string, () => Subcommand>} */
+const SUBCOMMANDS = {
+  serve: () => require('./serve.js'),
+  worker: () => require('./worker.js'),
+};
 
 const USAGE = `Usage: nexus [options] <file> [arguments]
        nexus <command> [arguments]
@@ -63,14 +63,14 @@ async function runSubcommand(subcommand, args) {
 
 /** @param {string[]} args */
 async function main(args) {
-  const load = SUBCOMMANDS.get(args[0]);
-  if (load) return runSubcommand(load(), args.slice(1));
+  const [first, ...rest] = args;
+  if (Object.hasOwn(SUBCOMMANDS, first)) return runSubcommand(SUBCOMMANDS[first](), rest);
 
   const { help, version, file, ...options } = readArguments(args);
   if (help) return console.log(USAGE);
   if (version) return console.log(require('../../package.json').version);
   if (!file) throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', `Name a file to run\n\n${USAGE}`);
-  if (SUBCOMMANDS.has(file)) {
+  if (Object.hasOwn(SUBCOMMANDS, file)) {
     const message = `Write "${file}" before any option, or "./${file}" to run a file of that name`;
     throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
   }

@@ -3,10 +3,11 @@
 // The calls made through one `connect`. They pass the same front door as local ones.
 
 const { Call } = require('../calls/call.js');
+const { finishWithin } = require('../calls/closing.js');
 const { readControl, throwIfAborted } = require('../calls/control.js');
 const { Pool } = require('../calls/pool.js');
 const { NexusError } = require('../errors.js');
-const { clearTimeout, now, setTimeout } = require('../timers.js');
+const { now } = require('../timers.js');
 const { captureCaller, joinStacks } = require('../workers/caller-stack.js');
 const { packArguments, readReply } = require('./format.js');
 const { Link } = require('./link.js');
@@ -111,16 +112,11 @@ class Client {
   }
 
   /** @param {number} timeout */
-  async close(timeout) {
-    const giveUp = () => {
-      const message = `The task did not finish within the ${timeout} ms that close() allowed`;
-      const reason = new NexusError('ERR_NEXUS_CLOSED', message);
-      for (const call of [...this.#calls].reverse()) call.abort(reason);
-    };
-    const timer = timeout === Infinity ? undefined : setTimeout(giveUp, timeout);
+  close(timeout) {
     this.#closed ??= this.#drain();
-    await this.#closed;
-    clearTimeout(timer);
+    return finishWithin(this.#closed, timeout, (reason) => {
+      for (const call of [...this.#calls].reverse()) call.abort(reason);
+    });
   }
 
   async #drain() {

@@ -2,8 +2,10 @@
 
 // `nexus-parallel/bullmq`: the calls of the main entry, run by `nexus worker` on other machines.
 
-const { checkDuration, checkInteger, checkOptions } = require('../checks.js');
+const { readCloseTimeout } = require('../calls/closing.js');
+const { checkInteger, checkOptions } = require('../checks.js');
 const { NexusError, invalidArgument } = require('../errors.js');
+const { MAX_DELAY } = require('../timers.js');
 const { BUILT_INS } = require('./built-ins.js');
 const { Client } = require('./client.js');
 const { checkModuleName, isExportName } = require('./names.js');
@@ -11,8 +13,6 @@ const { UNREACHABLE_AFTER, checkQueue, serverFrom } = require('./redis.js');
 
 /** @import * as Public from '../../types/bullmq.js' */
 /** @import { CallOptions } from '../../index.js' */
-
-const DEFAULT_CLOSE_TIMEOUT = 10_000;
 
 /**
  * @param {Client} client
@@ -72,7 +72,7 @@ function connect(options) {
   const given = checkOptions(options, ['connection', 'queue', 'unreachableAfter']);
   const queue = checkQueue('queue', given.queue);
   const patience = given.unreachableAfter ?? UNREACHABLE_AFTER;
-  checkInteger('unreachableAfter', patience, 500, 2 ** 31 - 1);
+  checkInteger('unreachableAfter', patience, 500, MAX_DELAY);
   const client = new Client(serverFrom('connection', given.connection), queue, patience);
   return {
     offload: (name) => moduleOf(client, checkModuleName(name)),
@@ -88,8 +88,7 @@ function connect(options) {
       toString: builtIn(client, 'qrcode.toString'),
     },
     async close(closeOptions) {
-      const { timeout } = checkOptions(closeOptions, ['timeout']);
-      await client.close(checkDuration('timeout', timeout ?? DEFAULT_CLOSE_TIMEOUT));
+      await client.close(readCloseTimeout(closeOptions));
     },
   };
 }

@@ -3,7 +3,7 @@
 const cluster = /** @type {import('node:cluster').Cluster} */ (
   /** @type {unknown} */ (require('node:cluster'))
 );
-const { checkDuration, checkOptions } = require('../checks.js');
+const { readCloseTimeout } = require('../calls/closing.js');
 const { NexusError } = require('../errors.js');
 const { readOptions } = require('./options.js');
 const { obeySignals } = require('./signals.js');
@@ -28,8 +28,7 @@ async function serve(location, options) {
     stats: () => supervisor.stats(),
     /** @param {{ timeout?: number | undefined }} [given] */
     async close(given) {
-      const { timeout } = checkOptions(given, ['timeout']);
-      await supervisor.close(checkDuration('timeout', timeout ?? plan.drainTimeout));
+      await supervisor.close(readCloseTimeout(given, plan.drainTimeout));
     },
   });
 }

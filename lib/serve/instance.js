@@ -2,7 +2,7 @@
 
 const { EventEmitter } = require('node:events');
 const { NexusError } = require('../errors.js');
-const { clearTimeout, now, setTimeout } = require('../timers.js');
+const { MAX_DELAY, clearTimeout, now, setTimeout } = require('../timers.js');
 const { fork } = require('./fork.js');
 const { SETUP, unpackError } = require('./protocol.js');
 const { combine } = require('./readings.js');
@@ -13,8 +13,6 @@ const { combine } = require('./readings.js');
 const READ_TIMEOUT = 1000;
 /** The milliseconds between an instance's own deadline for exiting and its being killed. */
 const KILL_GRACE = 500;
-/** The longest delay that `setTimeout` honours. */
-const MAX_DELAY = 2 ** 31 - 1;
 
 /** The parent's view of one process. It emits each message under the message's name. */
 class Instance extends EventEmitter {

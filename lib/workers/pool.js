@@ -8,7 +8,7 @@ const { Pool } = require('../calls/pool.js');
 const { settings } = require('../config.js');
 const { NexusError } = require('../errors.js');
 const { threadCount } = require('../native/threads.js');
-const { now, setTimeout } = require('../timers.js');
+const { MAX_DELAY, now, setTimeout } = require('../timers.js');
 const { recycle } = require('../values/bytes.js');
 const { decode } = require('../values/decoder.js');
 const { NO_LINKS, encode } = require('../values/encoder.js');
@@ -31,6 +31,11 @@ const { takeOver } = require('./transfer.js');
 
 const IN_BACKLOG = -1;
 const CLAIMED = -2;
+/**
+ * The milliseconds for which loading may block a worker before the timeout counts. It is generous:
+ * a timeout ends the worker, so a module that always took longer would never be loaded.
+ */
+const LOADING_ALLOWANCE = 10_000;
 /** @type {readonly Parcel[]} */
 const NO_PARCELS = [];
 
@@ -75,11 +80,15 @@ const backlog = new Backlog();
 /** The calls that no worker is known to have claimed. */
 let unclaimed = 0;
 let isRefillDue = false;
-/** @type {Set<WorkerCall>} Generators that nobody is waiting for. Like any other, they let the process end. */
-const unawaited = new Set();
+/**
+ * Generators that nobody is waiting for, and when each last moved. Like any other, they let the
+ * process end.
+ * @type {Map<WorkerCall, number>}
+ */
+const unawaited = new Map();
 /** Workers and their ports are never referenced. This timer alone keeps the process alive. */
 const keepAlive = rootContext.runInAsyncScope(() =>
-  setTimeout(() => keepAlive.refresh(), 2 ** 31 - 1).unref(),
+  setTimeout(() => keepAlive.refresh(), MAX_DELAY).unref(),
 );
 
 /** @type {Pool<WorkerCall>} */
@@ -94,6 +103,7 @@ const pool = new Pool({
   cancel,
   keepAlive: updateKeepAlive,
   stop: () => crew.dismissAll(),
+  pausedSince: (time) => [...unawaited].flatMap(([call, movedAt]) => (movedAt <= time ? call : [])),
 });
 
 const definitions = new Definitions((command) => {
@@ -261,6 +271,8 @@ function report(member, kind, id, parcel, startedAt, ran) {
       call.started();
     } else if (kind === Report.STREAMING) {
       openStream(call, member);
+    } else if (kind === Report.LOADING) {
+      call.started(LOADING_ALLOWANCE);
     } else {
       const { parcels } = call;
       call.parcels = NO_PARCELS;
@@ -288,7 +300,7 @@ function openStream(call, member) {
     },
     setAwaited(isAwaited) {
       if (isAwaited) unawaited.delete(call);
-      else unawaited.add(call);
+      else unawaited.set(call, now());
       updateKeepAlive();
     },
   });

@@ -40,3 +40,11 @@ test('an offloaded ES module reads the store of the storage that it exports', as
   const offloaded = Nexus.offload(new URL('../fixtures/modules/shapes.mjs', import.meta.url));
   assert.equal(await requests.run({ id: 7 }, offloaded.requestId), 7);
 });
+
+test('import.meta.resolve is refused with the remedy', async () => {
+  await assert.rejects(
+    run(() => import.meta.resolve('marked')),
+    { code: 'ERR_NEXUS_CAPTURE', message: /Call it outside the task/ },
+  );
+  assert.equal((await run(() => import.meta)).url, import.meta.url);
+});

@@ -6,6 +6,7 @@ const assert = require('node:assert/strict');
 const path = require('node:path');
 const { test } = require('node:test');
 const Nexus = require('nexus-parallel');
+const { until } = require('../support/probes.js');
 const { resetAfterEach } = require('../support/settings.js');
 const { scratchFolder } = require('../support/scratch.js');
 
@@ -27,6 +28,9 @@ const folder = scratchFolder({
   'account.js': `const balances = new WeakMap();
     exports.Weak = class { constructor() { balances.set(this, 3); } get balance() { return balances.get(this); } };
     exports.Hidden = class { constructor() { Object.defineProperty(this, 'balance', { value: 3 }); } };`,
+  'loops.js': 'for (;;);',
+  'slow.js': `for (const end = Date.now() + 1200; Date.now() < end; );
+    exports.one = () => 1;`,
   'stalls.mjs': 'await new Promise(() => {}); export const never = () => {};',
 });
 const load = (name) => require(path.join(folder, name));
@@ -72,4 +76,31 @@ test('a module that never finishes loading times out, and holds no other task fo
     Nexus.run(() => 1),
   ]);
   assert.deepEqual([stalled.reason.code, other.value], ['ERR_NEXUS_TIMEOUT', 1]);
+});
+
+test('a module that blocks its worker while it loads times out, unless it is only slow', async () => {
+  const { never } = Nexus.offload(path.join(folder, 'loops.js'));
+  const { one } = Nexus.offload(path.join(folder, 'slow.js'));
+  const [looping, slow] = await Promise.allSettled([
+    never.with({ timeout: 1 })(),
+    one.with({ timeout: 1000 })(),
+  ]);
+  assert.deepEqual([looping.reason.code, slow.value], ['ERR_NEXUS_TIMEOUT', 1]);
+});
+
+test('a call that overlapped a change fails too, since it may have read it', async () => {
+  const list = [];
+  const [started, released] = [Nexus.atomic(), Nexus.atomic()];
+  const task = Nexus.task(async (write) => {
+    if (write) return list.push(1);
+    started.add();
+    while (released.value === 0) await new Promise((resolve) => setTimeout(resolve, 1));
+    return list.length;
+  });
+  await assert.rejects(task(true));
+  const reader = task(false);
+  await until(() => started.value === 1);
+  await assert.rejects(task(true));
+  released.add();
+  await assert.rejects(reader, { code: 'ERR_NEXUS_CAPTURE_CHANGED', message: /overlap/ });
 });

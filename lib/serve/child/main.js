@@ -33,6 +33,7 @@ let isReportDue = false;
 let isReady = false;
 let wantsToLeave = false;
 let hadSigterm = false;
+let drainTimeout = Infinity;
 
 /** @param {ToParent} message */
 function send(message) {
@@ -80,7 +81,7 @@ function accept(id, socket) {
 
 /** Lets tasks finish, and the app clean up as it would when it runs alone. */
 async function finish() {
-  await close({ timeout: Infinity });
+  await close({ timeout: drainTimeout });
   process.off('SIGTERM', onSigterm);
   if (process.listenerCount('SIGTERM') === 0) process.exit();
   process.channel?.unref();
@@ -104,6 +105,7 @@ function obey(message, socket) {
       return void scrapes.delete(message.id);
     case 'drain':
       if (message.timeout !== null) setTimeout(() => process.exit(), message.timeout).unref();
+      drainTimeout = message.timeout ?? Infinity;
       if (message.isFinal) traffic.closeIdle();
       return traffic.drain();
   }

@@ -70,6 +70,8 @@ const Report = Object.freeze({
   YIELDED: 5,
   STDOUT: 6,
   STDERR: 7,
+  /** It is about to load a timed task's modules, which may never give the thread back. */
+  LOADING: 8,
 });
 
 /** How many items a generator may run ahead of its reader. */

@@ -19,7 +19,7 @@ function changeError(subject, /** @type {unknown} */ cause = undefined) {
   const message =
     `The task changed ${subject}, which it captured as a copy, so the change would be lost. Return ` +
     'the result instead, share it through Nexus.atomic or a SharedArrayBuffer, or keep per-worker ' +
-    'state in a module';
+    'state in a module. Calls that overlap on a worker share the copy, and fail together';
   return new NexusError('ERR_NEXUS_CAPTURE_CHANGED', message, cause ? { cause } : undefined);
 }
 

@@ -8,6 +8,7 @@ const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { promisify } = require('node:util');
 const { META } = require('../../capture/recipes.js');
+const { NexusError } = require('../../errors.js');
 const { Decoder, decode } = require('../../values/decoder.js');
 const { snapshotOf } = require('../../values/snapshot.js');
 const { offload, taskOf } = require('../index.js');
@@ -36,10 +37,20 @@ function coverageCounters() {
   return () => counters;
 }
 
+/** Node resolves from a module only for that module's own code, and a guess could differ. */
+function refuseToResolve() {
+  const message =
+    'A task cannot call import.meta.resolve. Call it outside the task, which then captures the URL';
+  throw new NexusError('ERR_NEXUS_CAPTURE', message);
+}
+
 /** @param {string | undefined} file */
 function importMeta(file) {
-  if (file && !path.isAbsolute(file)) return { url: file };
-  return file && { url: pathToFileURL(file).href, filename: file, dirname: path.dirname(file) };
+  if (!file) return undefined;
+  const meta = path.isAbsolute(file)
+    ? { url: pathToFileURL(file).href, filename: file, dirname: path.dirname(file) }
+    : { url: file };
+  return Object.defineProperty(meta, 'resolve', { value: refuseToResolve });
 }
 
 /**

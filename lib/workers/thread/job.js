@@ -70,6 +70,10 @@ class Job extends Scope {
     return this.#news();
   }
 
+  announceLoading() {
+    if (this.entry.flags & Flag.TIMED) send(Report.LOADING, this.entry.id);
+  }
+
   /** Starts the clock of its timeout, once. */
   announceStart() {
     if (this.entry.flags & Flag.TIMED) send(Report.STARTED, this.entry.id);

@@ -5,7 +5,7 @@
 
 const { parentScope, throwIfAborted } = require('../../calls/control.js');
 const { unwatch, watch } = require('../../calls/signals.js');
-const { clearTimeout, setTimeout } = require('../../timers.js');
+const { MAX_DELAY, clearTimeout, setTimeout } = require('../../timers.js');
 const { decode } = require('../../values/decoder.js');
 const { encode } = require('../../values/encoder.js');
 const { isGenerator, refuseValue, streams } = require('../result.js');
@@ -45,7 +45,7 @@ class NestedScope extends Scope {
     if (timeout === Infinity) return;
     this.limit(timeout);
     // A timer may fire a millisecond early.
-    this.#timer = setTimeout(() => this.poll(), Math.min(timeout + 2, 2 ** 31 - 1));
+    this.#timer = setTimeout(() => this.poll(), Math.min(timeout + 2, MAX_DELAY));
   }
 
   /** @param {unknown} reason */

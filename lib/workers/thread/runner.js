@@ -163,6 +163,7 @@ async function prepare(job) {
     const instance = kept?.instance ?? new Instance();
     // Until it has loaded whole, it is not fit to keep.
     if (kept) kept.instance = undefined;
+    if (instance.loaded < job.entry.needs) job.announceLoading();
     await instance.load(kept?.parcels ?? parcels);
     if (kept) kept.instance = instance;
     job.poll();
