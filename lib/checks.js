@@ -2,7 +2,7 @@
 
 // Checks of arguments and options. Each gives the value back, or throws an error that names it.
 
-const { NexusError, excerpt, invalidArgument } = require('./errors.js');
+const { excerpt, invalidArgument, misuse } = require('./errors.js');
 const { MAX_DELAY } = require('./timers.js');
 
 /**
@@ -18,6 +18,15 @@ function checkInteger(name, value, least, most) {
   }
   const range = most === Infinity ? `of at least ${least}` : `from ${least} to ${most}`;
   throw invalidArgument(name, `an integer ${range}`, value);
+}
+
+/**
+ * The number in a flag or an environment variable. Anything else stays, for a check to quote.
+ * @param {unknown} value
+ * @returns {any}
+ */
+function fromText(value) {
+  return typeof value === 'string' && /^\s*(\d+|Infinity)\s*$/.test(value) ? Number(value) : value;
 }
 
 /**
@@ -64,9 +73,16 @@ function checkOptions(options, known) {
   const unknown = known && Object.keys(options).find((key) => !known.includes(key));
   if (known && unknown !== undefined) {
     const message = `There is no option "${excerpt(unknown)}". The options are ${known.join(', ')}`;
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+    throw misuse(message);
   }
   return options;
 }
 
-module.exports = { checkBoolean, checkDuration, checkFunction, checkInteger, checkOptions };
+module.exports = {
+  checkBoolean,
+  checkDuration,
+  checkFunction,
+  checkInteger,
+  checkOptions,
+  fromText,
+};

@@ -1,7 +1,7 @@
 'use strict';
 
 const { AsyncLocalStorage } = require('node:async_hooks');
-const { checkDuration, checkInteger, checkOptions } = require('./checks.js');
+const { checkDuration, checkInteger, checkOptions, fromText } = require('./checks.js');
 const { invalidArgument } = require('./errors.js');
 
 /** @import { Configuration } from '../index.js' */
@@ -41,7 +41,7 @@ const CHECKS = {
 function threadsFromEnvironment() {
   const text = process.env.NEXUS_THREADS;
   if (!text) return undefined;
-  return CHECKS.threads('NEXUS_THREADS', /^\s*\d+\s*$/.test(text) ? Number(text) : text);
+  return CHECKS.threads('NEXUS_THREADS', fromText(text));
 }
 
 /** @type {Settings} */

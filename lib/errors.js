@@ -54,6 +54,14 @@ function excerpt(text) {
 }
 
 /**
+ * The error for a wrong call, where `invalidArgument` does not fit or would show a secret.
+ * @param {string} message
+ */
+function misuse(message) {
+  return new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+}
+
+/**
  * The error for an argument or option that is not what it must be.
  * @param {string} name
  * @param {string} expected Follows "must be".
@@ -61,8 +69,7 @@ function excerpt(text) {
  */
 function invalidArgument(name, expected, value) {
   const shown = inspect(value, { depth: -1, maxStringLength: 60, customInspect: false });
-  const message = `${name} must be ${expected}, but is ${excerpt(shown)}`;
-  return new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+  return misuse(`${name} must be ${expected}, but is ${excerpt(shown)}`);
 }
 
-module.exports = { NexusError, excerpt, invalidArgument };
+module.exports = { NexusError, excerpt, invalidArgument, misuse };

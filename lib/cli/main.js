@@ -4,7 +4,7 @@
 // The `nexus` command: reads its arguments, and hands over to a subcommand or to a program.
 
 const { parseArgs } = require('node:util');
-const { NexusError } = require('../errors.js');
+const { NexusError, misuse } = require('../errors.js');
 
 /** @typedef {{ USAGE: string, main(args: string[]): Promise<void> }} Subcommand */
 
@@ -69,10 +69,10 @@ async function main(args) {
   const { help, version, file, ...options } = readArguments(args);
   if (help) return console.log(USAGE);
   if (version) return console.log(require('../../package.json').version);
-  if (!file) throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', `Name a file to run\n\n${USAGE}`);
+  if (!file) throw misuse(`Name a file to run\n\n${USAGE}`);
   if (Object.hasOwn(SUBCOMMANDS, file)) {
     const message = `Write "${file}" before any option, or "./${file}" to run a file of that name`;
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+    throw misuse(message);
   }
   require('./run.js').run(file, options);
 }

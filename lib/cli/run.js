@@ -7,7 +7,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { setEnvironmentData } = require('node:worker_threads');
-const { checkInteger } = require('../checks.js');
+const { checkInteger, fromText } = require('../checks.js');
 const { MAX_THREADS, configure } = require('../config.js');
 const { NexusError, invalidArgument } = require('../errors.js');
 const { COMMAND } = require('../workers/shared/protocol.js');
@@ -110,8 +110,7 @@ function start(entry) {
 function run(file, { args, concurrency, lock, frozen = false }) {
   checkNode();
   if (concurrency !== undefined) {
-    const count = /^\d+$/.test(concurrency) ? Number(concurrency) : concurrency;
-    configure({ threads: checkInteger('--concurrency', count, 1, MAX_THREADS) });
+    configure({ threads: checkInteger('--concurrency', fromText(concurrency), 1, MAX_THREADS) });
   }
   if (lock === '') throw invalidArgument('--lock', 'a path', lock);
   const entry = findEntry(file);

@@ -1,7 +1,8 @@
 'use strict';
 
 const { parseArgs } = require('node:util');
-const { NexusError } = require('../errors.js');
+const { fromText } = require('../checks.js');
+const { misuse } = require('../errors.js');
 
 const USAGE = `Usage: nexus serve FILE [options]
 
@@ -17,15 +18,6 @@ Options:
   -h, --help              Show this text`;
 
 /**
- * Text that is no number stays as it is, for `serve` to quote in its error.
- * @param {string | undefined} text
- * @returns {any}
- */
-function numberOf(text) {
-  return text !== undefined && /^(\d+|Infinity)$/.test(text) ? Number(text) : text;
-}
-
-/**
  * Resolves once the app is being served.
  * @param {string[]} args
  */
@@ -39,21 +31,19 @@ async function main(args) {
       instances: { type: 'string', short: 'i' },
       'start-timeout': { type: 'string' },
       'drain-timeout': { type: 'string' },
-      help: { type: 'boolean', short: 'h' },
     },
   });
-  if (values.help) return console.log(USAGE);
   if (positionals.length !== 1) {
     const message = `nexus serve takes one file, as in "nexus serve app.js", but got ${positionals.length}`;
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+    throw misuse(message);
   }
   const { serve } = require('../serve/index.js');
   const { host, port } = await serve(positionals[0], {
-    port: numberOf(values.port),
+    port: fromText(values.port),
     host: values.host,
-    instances: numberOf(values.instances),
-    startTimeout: numberOf(values['start-timeout']),
-    drainTimeout: numberOf(values['drain-timeout']),
+    instances: fromText(values.instances),
+    startTimeout: fromText(values['start-timeout']),
+    drainTimeout: fromText(values['drain-timeout']),
   });
   const url = `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
   console.log(`Serving ${positionals[0]} on ${url} (process ${process.pid})`);

@@ -5,8 +5,8 @@
 const { createRequire } = require('node:module');
 const path = require('node:path');
 const { parseArgs } = require('node:util');
-const { checkInteger } = require('../checks.js');
-const { NexusError, invalidArgument } = require('../errors.js');
+const { checkInteger, fromText } = require('../checks.js');
+const { invalidArgument, misuse } = require('../errors.js');
 
 const USAGE = `Usage: nexus worker [options]
 
@@ -27,16 +27,10 @@ const OPTIONS = /** @type {const} */ ({
   concurrency: { type: 'string' },
   lease: { type: 'string' },
   grace: { type: 'string' },
-  help: { type: 'boolean', short: 'h' },
 });
 
 const SIGNALS = /** @type {const} */ (['SIGINT', 'SIGTERM']);
 const DAY = 86_400_000;
-
-/** @param {string} message */
-function misuse(message) {
-  return new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
-}
 
 /**
  * @param {string} name
@@ -45,8 +39,7 @@ function misuse(message) {
  * @param {number} most
  */
 function readInteger(name, text, least, most) {
-  if (text === undefined) return undefined;
-  return checkInteger(name, /^\d+$/.test(text) ? Number(text) : text, least, most);
+  return text === undefined ? undefined : checkInteger(name, fromText(text), least, most);
 }
 
 /** @param {string[]} pairs */
@@ -86,7 +79,6 @@ function stopRequested() {
 async function main(args) {
   // Node's own error for a stray argument shows it, and it may be a URL with a password.
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
-  if (values.help) return console.log(USAGE);
   if (positionals.length > 0) throw misuse('nexus worker takes only options, such as --redis URL');
 
   const { close } = require('../calls/ledger.js');

@@ -4,7 +4,7 @@
 
 const { readCloseTimeout } = require('../calls/closing.js');
 const { checkInteger, checkOptions } = require('../checks.js');
-const { NexusError, invalidArgument } = require('../errors.js');
+const { invalidArgument, misuse } = require('../errors.js');
 const { MAX_DELAY } = require('../timers.js');
 const { BUILT_INS } = require('./built-ins.js');
 const { Client } = require('./client.js');
@@ -67,7 +67,7 @@ function connect(options) {
   if (typeof options === 'string') {
     // It is likely a URL, which the usual message would show with its password.
     const message = 'connect takes an object, such as { connection: url, queue }';
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+    throw misuse(message);
   }
   const given = checkOptions(options, ['connection', 'queue', 'unreachableAfter']);
   const queue = checkQueue('queue', given.queue);

@@ -3,7 +3,7 @@
 // Reaching Redis, and speaking of it without its password. No error of ioredis's leaves this folder,
 // not even as a cause: one may carry the command that failed, with its arguments.
 
-const { NexusError } = require('../errors.js');
+const { NexusError, misuse } = require('../errors.js');
 
 /** @import { Redis, RedisOptions } from 'ioredis' */
 
@@ -29,14 +29,6 @@ const REQUIRED = {
   replyMapping: 'legacy',
   socketTimeout: undefined,
 };
-
-/**
- * Unlike `invalidArgument`, it does not show the value.
- * @param {string} message
- */
-function invalid(message) {
-  return new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
-}
 
 function loadPeers() {
   for (const name of ['bullmq', 'ioredis']) {
@@ -74,16 +66,16 @@ function readConnection(name, connection) {
   const isClient = typeof connection?.duplicate === 'function';
   const isUsable = isClient ? connection.defineCommand && !connection.isCluster : connection;
   if (!isUsable || !['string', 'object'].includes(typeof connection)) {
-    throw invalid(`${name} must be a redis:// URL, or ioredis options or a client for one server`);
+    throw misuse(`${name} must be a redis:// URL, or ioredis options or a client for one server`);
   }
   const given = isClient ? connection.options : connection;
   const options = typeof given === 'string' ? { url: given } : { ...given };
   if ('url' in options && !isRedisUrl(options.url)) {
-    throw invalid(
+    throw misuse(
       `${name} must be a URL like redis://user:password@host:port/db or rediss://…, with the password percent-encoded`,
     );
   }
-  if (options.keyPrefix) throw invalid(`${name} must have no keyPrefix, which BullMQ cannot use`);
+  if (options.keyPrefix) throw misuse(`${name} must have no keyPrefix, which BullMQ cannot use`);
   return options;
 }
 
@@ -93,7 +85,7 @@ function readConnection(name, connection) {
  */
 function checkQueue(name, queue = DEFAULT_QUEUE) {
   if (typeof queue === 'string' && /^[^:\p{Cc}]{1,200}$/u.test(queue)) return queue;
-  throw invalid(`${name} must be a name of 1 to 200 characters, with no colon`);
+  throw misuse(`${name} must be a name of 1 to 200 characters, with no colon`);
 }
 
 /**
@@ -185,7 +177,7 @@ function serverFrom(name, connection) {
   if (connection !== undefined) return new Server(name, connection);
   const url = process.env.NEXUS_REDIS_URL;
   if (url) return new Server('NEXUS_REDIS_URL', url);
-  throw invalid(`Give the URL of Redis, as ${name} or in NEXUS_REDIS_URL`);
+  throw misuse(`Give the URL of Redis, as ${name} or in NEXUS_REDIS_URL`);
 }
 
 /**

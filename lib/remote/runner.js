@@ -2,7 +2,7 @@
 
 // Runs jobs on this machine's pools.
 
-const { NexusError, excerpt } = require('../errors.js');
+const { excerpt, misuse } = require('../errors.js');
 const { hash, transcode } = require('../tasks/codecs.js');
 const qrcode = require('../tasks/qrcode/index.js');
 const { offload, requestFor } = require('../workers/index.js');
@@ -38,7 +38,7 @@ const TASKS = {
 function unknown(kind, name, known) {
   const rest = known ? `. It has: ${[...known].join(', ') || 'none'}` : '';
   const message = `The worker has no ${kind} "${excerpt(name)}"${rest}`;
-  return new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+  return misuse(message);
 }
 
 /**

@@ -5,7 +5,7 @@
 
 const { NexusError } = require('../errors.js');
 const { isGenerator } = require('../workers/result.js');
-const { loadExport } = require('../workers/thread/modules.js');
+const { loadExport, loadOffloaded } = require('../workers/thread/modules.js');
 const { unpackArguments, writeReply } = require('./format.js');
 
 /** @type {Map<string, Function>} */
@@ -16,9 +16,7 @@ const loaded = new Map();
  * @param {string} file
  */
 async function check(file) {
-  await loadExport(file, 'default').catch((error) => {
-    if (!String(error?.message).startsWith(`${file} exports no function`)) throw error;
-  });
+  await loadOffloaded(file);
 }
 
 /**

@@ -2,7 +2,13 @@
 
 const path = require('node:path');
 const { fileURLToPath } = require('node:url');
-const { checkBoolean, checkDuration, checkInteger, checkOptions } = require('../checks.js');
+const {
+  checkBoolean,
+  checkDuration,
+  checkInteger,
+  checkOptions,
+  fromText,
+} = require('../checks.js');
 const { invalidArgument } = require('../errors.js');
 const { addon } = require('../native/addon.js');
 
@@ -27,8 +33,7 @@ function readFile(location) {
 function readPort(given) {
   const [name, value] = given === undefined ? ['PORT', process.env.PORT || 3000] : ['port', given];
   // `{ port: process.env.PORT }` is a string.
-  const isDigits = typeof value === 'string' && /^\s*\d+\s*$/.test(value);
-  return checkInteger(name, isDigits ? Number(value) : value, 0, 65535);
+  return checkInteger(name, fromText(value), 0, 65535);
 }
 
 /** @param {unknown} host */

@@ -3,7 +3,7 @@
 // What calling a task gives. Whether it returns a generator shows only once it has run, so the one
 // object serves both `await` and `for await`.
 
-const { NexusError } = require('../errors.js');
+const { misuse } = require('../errors.js');
 
 /** @type {WeakSet<object>} The iterators that stand for a task's generator. */
 const streams = new WeakSet();
@@ -12,10 +12,7 @@ const streams = new WeakSet();
 async function streamOf(result) {
   const value = await result;
   if (streams.has(value)) return value;
-  throw new NexusError(
-    'ERR_NEXUS_INVALID_ARGUMENT',
-    'The task is not a generator. Await its result',
-  );
+  throw misuse('The task is not a generator. Await its result');
 }
 
 /**
@@ -59,10 +56,7 @@ function isGenerator(value) {
 /** @param {unknown} value The argument of `next`. */
 function refuseValue(value) {
   if (value === undefined) return;
-  throw new NexusError(
-    'ERR_NEXUS_INVALID_ARGUMENT',
-    "A task's generator runs ahead of its reader, so next() takes no value",
-  );
+  throw misuse("A task's generator runs ahead of its reader, so next() takes no value");
 }
 
 module.exports = { asResult, isGenerator, refuseValue, streams };

@@ -42,3 +42,16 @@ test("the app's SIGTERM listener runs, and can close its server", async (t) => {
   await (await start(t, file, { instances: 1, drainTimeout: Infinity })).close();
   assert(!fs.existsSync(file));
 });
+
+test('a generator that nobody reads does not cost the app its cleanup', async (t) => {
+  const app = moduleOf(`const Nexus = require(${JSON.stringify(require.resolve('nexus-parallel'))});
+    process.on('SIGTERM', () => require('node:fs').writeFileSync(__filename + '.done', 'clean'));
+    module.exports = async (req, res) => {
+      global.kept = await Nexus.run(function* () { for (;;) yield 1; });
+      res.end('{}');
+    };`);
+  const server = await start(t, app, { instances: 1 });
+  await ask(server);
+  await server.close();
+  assert.equal(fs.readFileSync(`${app}.done`, 'utf8'), 'clean');
+});

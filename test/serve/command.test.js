@@ -8,14 +8,13 @@ const { createInterface } = require('node:readline');
 const { text } = require('node:stream/consumers');
 const { test } = require('node:test');
 const { main } = require('../../lib/cli/serve.js');
-const { fixture } = require('../support/child.js');
 const { APP, ask, isAlive, load, moduleOf, open, release, until } = require('./support.js');
 
 const LOCAL = ['--host', '127.0.0.1', '--port', '0'];
 
 /** Runs the command in a process group of its own until the test ends. */
 async function command(t, file) {
-  const args = [fixture('serve/command.js'), file, ...LOCAL, '-i', '2'];
+  const args = [require.resolve('../../lib/cli/main.js'), 'serve', file, ...LOCAL, '-i', '2'];
   const child = spawn(process.execPath, args, { detached: true });
   t.after(() => child.kill('SIGKILL'));
   const server = { child, errors: '', exited: once(child, 'exit') };

@@ -2,32 +2,17 @@
 
 const http = require('node:http');
 const { isIPv6 } = require('node:net');
-const { pathToFileURL } = require('node:url');
 const { runInNewContext } = require('node:vm');
 const { invalidArgument } = require('../../errors.js');
+const { loadFile } = require('../../workers/shared/load-file.js');
 
 /** @import { Setup } from '../protocol.js' */
-
-const NEEDS_IMPORT = ['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE'];
-
-/**
- * `require` comes first, since transpilers that are loaded with `--require` hook nothing else.
- * @param {string} location
- */
-async function load(location) {
-  const file = require.resolve(location);
-  try {
-    if (!/\.m[jt]s$/.test(file)) return require(file);
-  } catch (error) {
-    if (!NEEDS_IMPORT.includes(/** @type {any} */ (error)?.code)) throw error;
-  }
-  return import(pathToFileURL(file).href).catch(rethrowLocated);
-}
 
 /**
  * Node keeps the place of a syntax error in an ES module out of the stack, until the error is
  * uncaught or leaves a `vm` script.
  * @param {unknown} error
+ * @returns {never}
  */
 function rethrowLocated(error) {
   if (error instanceof SyntaxError && topFrame(error).includes('node:internal/modules/esm')) {
@@ -60,7 +45,8 @@ class App {
 
   async load() {
     this.#catchListen();
-    const exported = await load(this.#setup.file);
+    const loaded = await loadFile(require.resolve(this.#setup.file)).catch(rethrowLocated);
+    const exported = await loaded.exports;
     const found = isServable(exported) ? exported : await (exported?.default ?? exported?.app);
     if (this.server) return;
     if (!isServable(found)) {

@@ -4,15 +4,14 @@
 
 const Module = require('node:module');
 const path = require('node:path');
-const { pathToFileURL } = require('node:url');
-const { NexusError } = require('../../errors.js');
+const { NexusError, misuse } = require('../../errors.js');
+const { loadFile } = require('../shared/load-file.js');
 const { guardEntry } = require('./entry-guard.js');
 const { command } = require('./line.js');
 
 /** @import { Origin } from '../../capture/recipes.js' */
 
 const CACHE_SIZE = 1000;
-const NEEDS_IMPORT = ['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE'];
 
 /** @type {Map<string, any>} */
 const compiled = new Map();
@@ -36,21 +35,6 @@ function evaluate(expression, file) {
     compiled.set(key, module.exports);
   }
   return compiled.get(key);
-}
-
-/**
- * @param {string} file
- * @param {boolean} [mustImport] Whether `require` could take the file for what it is not.
- * @returns {Promise<{ exports: any }>} Boxed, since the exports may have a `then`.
- */
-async function loadFile(file, mustImport = false) {
-  try {
-    if (!mustImport && !/\.m[jt]s$/.test(file))
-      return { exports: Module.createRequire(file)(file) };
-  } catch (error) {
-    if (!NEEDS_IMPORT.includes(/** @type {any} */ (error)?.code)) throw error;
-  }
-  return { exports: await import(pathToFileURL(file).href) };
 }
 
 /**
@@ -94,6 +78,15 @@ async function loadOrigin({ via, specifier, from, path: steps }) {
   throw new NexusError('ERR_NEXUS_CAPTURE', message);
 }
 
+/** @param {string} file */
+function loadOffloaded(file) {
+  guardEntry();
+  // The command's loader sees only imports.
+  return loadFile(file, command !== undefined).catch((error) =>
+    Promise.reject(explain(error, file, false)),
+  );
+}
+
 /**
  * An export of an offloaded module, as a function that keeps the module as its `this`.
  * @param {string} file
@@ -101,17 +94,13 @@ async function loadOrigin({ via, specifier, from, path: steps }) {
  * @returns {Promise<Function>}
  */
 async function loadExport(file, name) {
-  guardEntry();
-  // The command's loader sees only imports.
-  const { exports } = await loadFile(file, command !== undefined).catch((error) =>
-    Promise.reject(explain(error, file, false)),
-  );
+  const { exports } = await loadOffloaded(file);
   const holder = [exports, exports?.default].find((each) => typeof each?.[name] === 'function');
   if (holder) return (/** @type {unknown[]} */ ...args) => holder[name](...args);
   if (name === 'default' && typeof exports === 'function') return exports;
   const names = Object.keys(exports ?? {}).filter((key) => typeof exports[key] === 'function');
   const message = `${file} exports no function "${name}". It has: ${names.join(', ') || 'none'}`;
-  throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+  throw misuse(message);
 }
 
-module.exports = { evaluate, loadExport, loadOrigin };
+module.exports = { evaluate, loadExport, loadOffloaded, loadOrigin };
