@@ -8,6 +8,9 @@ const { fileURLToPath } = require('node:url');
 
 const OUR_FOLDER = path.join(__dirname, '..', path.sep);
 
+/** Where `process` has the file that `serve` runs as a program. Any copy of the package can read it. */
+const SERVED_ENTRY = Symbol.for('nexus-parallel.servedEntry');
+
 /** @type {string[] | undefined} */
 let entries;
 
@@ -20,7 +23,9 @@ function entryFiles() {
       return []; // With `node -e`, the first argument need not be a file.
     }
   });
-  return entries;
+  /** @type {string | undefined} */
+  const served = Reflect.get(process, SERVED_ENTRY);
+  return served ? [...entries, served] : entries;
 }
 
 /** @param {string} url A script's name in V8. */
@@ -38,4 +43,4 @@ function packageOf(file) {
   return /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(file)?.[1];
 }
 
-module.exports = { entryFiles, fileOf, packageOf };
+module.exports = { SERVED_ENTRY, entryFiles, fileOf, packageOf };

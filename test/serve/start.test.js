@@ -4,11 +4,13 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const http = require('node:http');
+const path = require('node:path');
 const { test } = require('node:test');
 const { pathToFileURL } = require('node:url');
 const Nexus = require('nexus-parallel');
 const { output, program } = require('../support/child.js');
 const { listen } = require('../support/http.js');
+const { scratchFolder } = require('../support/scratch.js');
 const { APP, LOCAL, isAlive, moduleOf, read, start } = require('./support.js');
 
 const LISTENER = "(request, response) => response.end('hello')";
@@ -143,4 +145,17 @@ test("instances get Node's flags but not its script, and the parent exits after 
     env: { APP: file },
   });
   assert.equal(printed, 'function\n0');
+});
+
+test('an app that listens by itself is the entry file, which tasks never run again', async (t) => {
+  const folder = scratchFolder({
+    'app.js': `const Nexus = require(${JSON.stringify(require.resolve('nexus-parallel'))});
+      const helper = Nexus.offload(require.resolve('./helper.js'));
+      require('node:http')
+        .createServer(async (req, res) => res.end(await helper.greet().catch(String)))
+        .listen(process.env.PORT, '127.0.0.1');`,
+    'helper.js': "require('./app.js'); exports.greet = () => 'hello';",
+  });
+  const server = await start(t, path.join(folder, 'app.js'), ONE);
+  assert.match(await read(server), /app\.js, which is the app's entry file/);
 });

@@ -3,6 +3,7 @@
 const http = require('node:http');
 const { isIPv6 } = require('node:net');
 const { runInNewContext } = require('node:vm');
+const { SERVED_ENTRY } = require('../../capture/files.js');
 const { invalidArgument } = require('../../errors.js');
 const { loadFile } = require('../../workers/shared/load-file.js');
 
@@ -44,8 +45,9 @@ class App {
   }
 
   async load() {
-    this.#catchListen();
-    const loaded = await loadFile(require.resolve(this.#setup.file)).catch(rethrowLocated);
+    const file = require.resolve(this.#setup.file);
+    this.#catchListen(file);
+    const loaded = await loadFile(file).catch(rethrowLocated);
     const exported = await loaded.exports;
     const found = isServable(exported) ? exported : await (exported?.default ?? exported?.app);
     if (this.server) return;
@@ -60,8 +62,9 @@ class App {
   /**
    * Many apps call `listen` as they load. The served port is the parent's, so a server that asks for
    * it gets this instance's connections instead, and keeps its timeouts and `upgrade` listeners.
+   * @param {string} file The app's.
    */
-  #catchListen() {
+  #catchListen(file) {
     const { listen } = http.Server.prototype;
     const app = this;
     /** @this {http.Server} @param {any[]} args */
@@ -70,6 +73,8 @@ class App {
       const isServed = Number(first?.port ?? first) === app.#setup.port;
       if (!isServed) return Reflect.apply(listen, this, args);
       if (typeof args.at(-1) === 'function') this.once('listening', args.at(-1));
+      // On a worker of the pool it would listen again, so tasks must not load it.
+      Object.defineProperty(process, SERVED_ENTRY, { value: file, configurable: true });
       app.#adopt(this);
       return this;
     };
