@@ -5,7 +5,8 @@
 const { inspect } = require('node:util');
 const Nexus = require('./index.js');
 
-globalThis.Nexus = Nexus;
+// An assignment would make TypeScript type the global from here, and not from types/register.d.ts.
+Object.assign(globalThis, { Nexus });
 
 console.inspect = (value, { depth = 5 } = {}) => {
   console.log('%s', inspect(value, { depth, breakLength: Infinity, compact: true, colors: false }));

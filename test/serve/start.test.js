@@ -8,7 +8,7 @@ const path = require('node:path');
 const { test } = require('node:test');
 const { pathToFileURL } = require('node:url');
 const Nexus = require('nexus-parallel');
-const { output, program } = require('../support/child.js');
+const { ROOT, output, program } = require('../support/child.js');
 const { listen } = require('../support/http.js');
 const { scratchFolder } = require('../support/scratch.js');
 const { APP, LOCAL, isAlive, moduleOf, read, start } = require('./support.js');
@@ -158,4 +158,23 @@ test('an app that listens by itself is the entry file, which tasks never run aga
   });
   const server = await start(t, path.join(folder, 'app.js'), ONE);
   assert.match(await read(server), /app\.js, which is the app's entry file/);
+});
+
+test('under tsx, an ES module in TypeScript is served by either of its names', async () => {
+  const folder = scratchFolder({
+    'package.json': '{ "type": "module" }',
+    'app.ts': `const text: string = await Promise.resolve(import.meta.resolve('node:fs'));
+      export default (request, response) => response.end(text);`,
+  });
+  const main = async (Nexus) => {
+    for (const file of process.argv.slice(1)) {
+      const server = await Nexus.serve(file, { host: '127.0.0.1', port: 0, instances: 1 });
+      console.log(await (await fetch(`http://127.0.0.1:${server.port}`)).text());
+      await server.close();
+    }
+  };
+  const tsx = require.resolve('tsx', { paths: [path.join(ROOT, 'test', 'toolchains')] });
+  const files = ['app.ts', 'app.js'].map((name) => path.join(folder, name));
+  const args = ['--import', pathToFileURL(tsx).href, ...program(main), ...files];
+  assert.equal(await output(process.execPath, args), 'node:fs\nnode:fs');
 });

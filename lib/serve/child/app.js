@@ -6,6 +6,7 @@ const { runInNewContext } = require('node:vm');
 const { SERVED_ENTRY } = require('../../capture/files.js');
 const { invalidArgument } = require('../../errors.js');
 const { loadFile } = require('../../workers/shared/load-file.js');
+const { locate } = require('./locate.js');
 
 /** @import { Setup } from '../protocol.js' */
 
@@ -45,9 +46,9 @@ class App {
   }
 
   async load() {
-    const file = require.resolve(this.#setup.file);
+    const { file, mustImport } = locate(this.#setup.file);
     this.#catchListen(file);
-    const loaded = await loadFile(file).catch(rethrowLocated);
+    const loaded = await loadFile(file, mustImport).catch(rethrowLocated);
     const exported = await loaded.exports;
     const found = isServable(exported) ? exported : await (exported?.default ?? exported?.app);
     if (this.server) return;
