@@ -1,6 +1,6 @@
 'use strict';
 
-const { checkOptions } = require('../checks.js');
+const { checkInteger, checkOptions, fromText } = require('../checks.js');
 const { invalidArgument } = require('../errors.js');
 
 /** @import * as Public from '../../index.js' */
@@ -21,9 +21,10 @@ class Context {
   /** @type {Public.Context['eval']} */
   eval(source, filename = 'eval', line = 1) {
     if (typeof source !== 'string') throw invalidArgument('source', 'a string', source);
+    if (typeof filename !== 'string') throw invalidArgument('filename', 'a string', filename);
     return require('node:vm').runInContext(source, this.#globals, {
       filename,
-      lineOffset: line - 1,
+      lineOffset: checkInteger('line', fromText(line ?? 1), 0, 2 ** 31 - 1) - 1,
     });
   }
 }

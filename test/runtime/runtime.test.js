@@ -78,6 +78,8 @@ test('a Context has globals of its own', () => {
     () => context.eval('missing', 'snippet.js', 12),
     ({ stack }) => stack.includes('snippet.js:12'),
   );
+  assert.throws(() => context.eval('1', 'a.js', 1n), { status: 400, message: /^line/ });
+  assert.throws(() => context.eval('1', 7), { status: 400, message: /^filename/ });
 });
 
 test('a Module loads a file at once', () => {
