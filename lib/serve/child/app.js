@@ -2,32 +2,19 @@
 
 const http = require('node:http');
 const { isIPv6 } = require('node:net');
-const { pathToFileURL } = require('node:url');
 const { runInNewContext } = require('node:vm');
+const { SERVED_ENTRY } = require('../../capture/files.js');
 const { invalidArgument } = require('../../errors.js');
+const { loadFile } = require('../../workers/shared/load-file.js');
+const { locate } = require('./locate.js');
 
 /** @import { Setup } from '../protocol.js' */
-
-const NEEDS_IMPORT = ['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE'];
-
-/**
- * `require` comes first, since transpilers that are loaded with `--require` hook nothing else.
- * @param {string} location
- */
-async function load(location) {
-  const file = require.resolve(location);
-  try {
-    if (!/\.m[jt]s$/.test(file)) return require(file);
-  } catch (error) {
-    if (!NEEDS_IMPORT.includes(/** @type {any} */ (error)?.code)) throw error;
-  }
-  return import(pathToFileURL(file).href).catch(rethrowLocated);
-}
 
 /**
  * Node keeps the place of a syntax error in an ES module out of the stack, until the error is
  * uncaught or leaves a `vm` script.
  * @param {unknown} error
+ * @returns {never}
  */
 function rethrowLocated(error) {
   if (error instanceof SyntaxError && topFrame(error).includes('node:internal/modules/esm')) {
@@ -59,8 +46,10 @@ class App {
   }
 
   async load() {
-    this.#catchListen();
-    const exported = await load(this.#setup.file);
+    const { file, mustImport } = locate(this.#setup.file);
+    this.#catchListen(file);
+    const loaded = await loadFile(file, mustImport).catch(rethrowLocated);
+    const exported = await loaded.exports;
     const found = isServable(exported) ? exported : await (exported?.default ?? exported?.app);
     if (this.server) return;
     if (!isServable(found)) {
@@ -74,8 +63,9 @@ class App {
   /**
    * Many apps call `listen` as they load. The served port is the parent's, so a server that asks for
    * it gets this instance's connections instead, and keeps its timeouts and `upgrade` listeners.
+   * @param {string} file The app's.
    */
-  #catchListen() {
+  #catchListen(file) {
     const { listen } = http.Server.prototype;
     const app = this;
     /** @this {http.Server} @param {any[]} args */
@@ -84,6 +74,8 @@ class App {
       const isServed = Number(first?.port ?? first) === app.#setup.port;
       if (!isServed) return Reflect.apply(listen, this, args);
       if (typeof args.at(-1) === 'function') this.once('listening', args.at(-1));
+      // On a worker of the pool it would listen again, so tasks must not load it.
+      Object.defineProperty(process, SERVED_ENTRY, { value: file, configurable: true });
       app.#adopt(this);
       return this;
     };
