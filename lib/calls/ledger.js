@@ -4,14 +4,10 @@
 
 const { settings } = require('../config.js');
 const { NexusError } = require('../errors.js');
-const { clearTimeout, now, setTimeout } = require('../timers.js');
 const { finishWithin, readCloseTimeout } = require('./closing.js');
 const { Durations } = require('./durations.js');
 
 /** @import { Pool } from './pool.js' */
-
-/** The share of its timeout for which `close` waits for a generator's reader to come back. */
-const READER_SHARE = 0.1;
 
 /** @type {Pool<any>[]} */
 const pools = [];
@@ -105,30 +101,13 @@ function beginClosing() {
   return { done, onIdle };
 }
 
-/**
- * Ends the generators that nobody reads, from now on. Only time tells them from ones read slowly.
- * @param {number} patience
- */
-function endPaused(patience) {
-  const timer = setTimeout(() => {
-    const message = `close() ended the generator, which was not read for ${patience} ms`;
-    for (const call of pools.flatMap((pool) => pool.pausedSince(now() - patience))) {
-      call.abort(new NexusError('ERR_NEXUS_CLOSED', message));
-    }
-    timer.refresh();
-  }, patience);
-  return timer;
-}
-
 /** @type {typeof import('../../index.js').close} */
 async function close(options) {
   const timeout = readCloseTimeout(options);
   closing ??= beginClosing();
-  const timer = timeout === Infinity ? undefined : endPaused(Math.ceil(timeout * READER_SHARE));
   await finishWithin(closing.done, timeout, (reason) => {
     for (const pool of pools) pool.abortAll(reason);
   });
-  clearTimeout(timer);
 }
 
 module.exports = { admit, close, holdOpen, pools, refusal, release, totals };

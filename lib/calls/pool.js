@@ -15,7 +15,6 @@ const { pools } = require('./ledger.js');
  * @property {(call: C, reason: unknown) => void} cancel Drops or stops the work of a call.
  * @property {(alive: boolean) => void} keepAlive Told when the first call comes and the last goes.
  * @property {() => void | Promise<void>} stop Ends the threads. The next call starts new ones.
- * @property {(time: number) => C[]} [pausedSince] The calls that have waited for their reader since then.
  */
 
 /** About how many of the latest tasks the mean run time follows. */
@@ -38,7 +37,6 @@ class Pool {
     this.load = engine.load;
     this.cancel = engine.cancel;
     this.stop = engine.stop;
-    this.pausedSince = engine.pausedSince ?? (() => []);
     pools.push(this);
   }
 

@@ -1,6 +1,6 @@
 'use strict';
 
-const { NexusError } = require('../errors.js');
+const { misuse } = require('../errors.js');
 
 /**
  * Catches `app.use(Nexus.metrics)` for `app.use(Nexus.metrics())`, which would answer no request.
@@ -10,7 +10,7 @@ const { NexusError } = require('../errors.js');
 function checkCalled(name, argument) {
   if (typeof argument?.httpVersion !== 'string') return;
   const message = `Nexus.${name} makes a handler, and is not one. Write Nexus.${name}()`;
-  throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+  throw misuse(message);
 }
 
 module.exports = { checkCalled };

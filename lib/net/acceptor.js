@@ -1,14 +1,14 @@
 'use strict';
 
 const { AsyncResource } = require('node:async_hooks');
-const { checkBoolean, checkDuration, checkInteger, checkOptions } = require('../checks.js');
+const { finishWithin, readCloseTimeout } = require('../calls/closing.js');
+const { checkBoolean, checkInteger } = require('../checks.js');
 const { EventEmitter, hasListeners } = require('../emitter.js');
 const { deferred } = require('../io/deferred.js');
 const { invalidState } = require('../io/errors.js');
 const { blamePeer, isPeers } = require('../io/peer-errors.js');
 const { keepAlive } = require('../native/channel.js');
 const { subscribe } = require('../native/network.js');
-const { clearTimeout, setTimeout } = require('../timers.js');
 const { checkAddress, locate } = require('./addresses.js');
 const { End } = require('./end.js');
 const { readLimits } = require('./limits.js');
@@ -114,17 +114,14 @@ class Acceptor extends EventEmitter {
 
   /** @param {{ timeout?: number }} [options] */
   async close(options) {
-    const { timeout = CLOSE_TIMEOUT } = checkOptions(options, ['timeout']);
-    checkDuration('timeout', timeout);
+    const timeout = readCloseTimeout(options, CLOSE_TIMEOUT);
     const [end, closed] = [this.#end, this.#closed];
     if (!closed) {
       this.#reset();
       return this;
     }
     if (end.number) end.call('interrupt');
-    const timer = timeout === Infinity ? undefined : setTimeout(() => end.close(), timeout);
-    await closed.promise;
-    clearTimeout(timer);
+    await finishWithin(closed.promise, timeout, () => end.close());
     return this;
   }
 

@@ -1,7 +1,7 @@
 'use strict';
 
 const { isIP } = require('node:net');
-const { checkInteger } = require('../checks.js');
+const { checkInteger, fromText } = require('../checks.js');
 const { invalidArgument } = require('../errors.js');
 
 /** @typedef {{ address: string, port: number }} Peer */
@@ -11,8 +11,7 @@ const { invalidArgument } = require('../errors.js');
  * @param {0 | 1} least
  */
 function checkPort(port, least) {
-  const number = typeof port === 'string' && /^\d+$/.test(port) ? Number(port) : port;
-  return checkInteger('port', number, least, 65535);
+  return checkInteger('port', fromText(port), least, 65535);
 }
 
 /**

@@ -102,7 +102,8 @@ class End {
       this.fault ??= latest;
     }
     const follows = error?.message === latest?.message || error?.code === 'ERR_NEXUS_CLOSED';
-    if (isPeers(latest) && follows) blamePeer(error);
+    // A file's errors name their path, and a socket's do not.
+    if ((isPeers(latest) && follows) || (error?.syscall && !error.path)) blamePeer(error);
     return latest;
   }
 

@@ -80,12 +80,8 @@ const backlog = new Backlog();
 /** The calls that no worker is known to have claimed. */
 let unclaimed = 0;
 let isRefillDue = false;
-/**
- * Generators that nobody is waiting for, and when each last moved. Like any other, they let the
- * process end.
- * @type {Map<WorkerCall, number>}
- */
-const unawaited = new Map();
+/** @type {Set<WorkerCall>} Generators that nobody is waiting for. Like any other, they let the process end. */
+const unawaited = new Set();
 /** Workers and their ports are never referenced. This timer alone keeps the process alive. */
 const keepAlive = rootContext.runInAsyncScope(() =>
   setTimeout(() => keepAlive.refresh(), MAX_DELAY).unref(),
@@ -103,7 +99,6 @@ const pool = new Pool({
   cancel,
   keepAlive: updateKeepAlive,
   stop: () => crew.dismissAll(),
-  pausedSince: (time) => [...unawaited].flatMap(([call, movedAt]) => (movedAt <= time ? call : [])),
 });
 
 const definitions = new Definitions((command) => {
@@ -300,7 +295,7 @@ function openStream(call, member) {
     },
     setAwaited(isAwaited) {
       if (isAwaited) unawaited.delete(call);
-      else unawaited.set(call, now());
+      else unawaited.add(call);
       updateKeepAlive();
     },
   });

@@ -130,11 +130,12 @@ test('a generator that is aborted before it starts keeps the reason for its read
   await assert.rejects(collect(late), /gone/);
 });
 
-test('close ends a generator that nobody reads, and lets one that is read finish', async () => {
+test('close waits for a slow reader, and ends a generator that is left at its timeout', async () => {
   const [left, read] = await Promise.all([reports.rows(100), reports.rows(100)]);
   await left.next();
-  const closed = Nexus.close({ timeout: 5000 });
+  const closed = Nexus.close({ timeout: 2000 });
+  await sleep(500);
   assert.equal((await collect(read)).length, 100);
   await closed;
-  await assert.rejects(left.next(), { code: 'ERR_NEXUS_CLOSED', message: /not read for 500 ms/ });
+  await assert.rejects(collect(left), { code: 'ERR_NEXUS_CLOSED' });
 });

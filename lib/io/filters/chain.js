@@ -1,6 +1,6 @@
 'use strict';
 
-const { NexusError, invalidArgument } = require('../../errors.js');
+const { invalidArgument, misuse } = require('../../errors.js');
 const { sizeOf } = require('../chunks.js');
 const { ignore } = require('../deferred.js');
 const { invalidState } = require('../errors.js');
@@ -32,7 +32,7 @@ function checkFilter(filter) {
 function isOutput(filter, result) {
   if (result === undefined) {
     const message = `The filter ${filter.constructor?.name} returned nothing. Return a chunk, or null to pass nothing on`;
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+    throw misuse(message);
   }
   return result !== null && !((filter[RESET] || filter[PARALLEL]) && sizeOf(result) === 0);
 }

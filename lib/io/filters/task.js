@@ -3,7 +3,7 @@
 const { isUtf8 } = require('node:buffer');
 const { checkDuration, checkFunction, checkInteger, checkOptions } = require('../../checks.js');
 const { settings } = require('../../config.js');
-const { NexusError, invalidArgument } = require('../../errors.js');
+const { invalidArgument, misuse } = require('../../errors.js');
 const { threadCount } = require('../../native/threads.js');
 const { task } = require('../../workers/index.js');
 const { chunkBytes } = require('../chunks.js');
@@ -39,7 +39,7 @@ function checkText(chunk) {
   const message =
     'A chunk is not whole UTF-8. Put a LineFilter before the TaskFilter, and an ' +
     'EncodingConversionFilter if the text may be malformed or in another encoding';
-  throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+  throw misuse(message);
 }
 
 class TaskFilter extends Filter {
@@ -63,7 +63,7 @@ class TaskFilter extends Filter {
     super();
     const known = ['encoding', 'concurrency', 'timeout'];
     const { encoding, concurrency, timeout = 0 } = checkOptions(options, known);
-    if (encoding !== undefined && !/^utf-?8$/i.test(encoding)) {
+    if (encoding !== undefined && (typeof encoding !== 'string' || !/^utf-?8$/i.test(encoding))) {
       throw invalidArgument('encoding', "'utf8'", encoding);
     }
     if (/Generator/.test(checkFunction('fn', fn).constructor.name)) {

@@ -81,7 +81,8 @@ function accept(id, socket) {
 
 /** Lets tasks finish, and the app clean up as it would when it runs alone. */
 async function finish() {
-  await close({ timeout: drainTimeout });
+  // A task that outlives its request, such as an unread generator, must leave time for the cleanup.
+  await close({ timeout: drainTimeout / 2 });
   process.off('SIGTERM', onSigterm);
   if (process.listenerCount('SIGTERM') === 0) process.exit();
   process.channel?.unref();

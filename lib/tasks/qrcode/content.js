@@ -3,7 +3,7 @@
 // Reads what a code is to hold, into the arguments that `Content::read` takes in Rust.
 
 const { checkFunction } = require('../../checks.js');
-const { NexusError } = require('../../errors.js');
+const { misuse } = require('../../errors.js');
 const { kanjiCodes } = require('./kanji.js');
 const { checkLength, readSegments } = require('./segments.js');
 
@@ -49,7 +49,7 @@ function checkText(text) {
   const index = text.search(LONE_SURROGATE);
   if (index >= 0) {
     const message = `The text has half a character (a lone surrogate) at index ${index}`;
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+    throw misuse(message);
   }
 }
 
@@ -60,7 +60,7 @@ function checkText(text) {
  */
 function readContent(data, options) {
   if (data === undefined || data === '') {
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', 'No input text');
+    throw misuse('No input text');
   }
   const toSJIS = options.toSJISFunc ? checkFunction('toSJISFunc', options.toSJISFunc) : undefined;
   const level = readLevel(options.errorCorrectionLevel);
@@ -72,7 +72,7 @@ function readContent(data, options) {
     const kanji = toSJIS && kanjiCodes(data, toSJIS);
     return { args: [data, level, version, mask, kanji], length: data.length, level };
   }
-  if (!Array.isArray(data)) throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', 'Invalid data');
+  if (!Array.isArray(data)) throw misuse('Invalid data');
   const { segments, length } = readSegments(data, toSJIS);
   const list = segments.map(({ mode, bytes }) => [mode.bit, bytes]);
   return { args: [list, level, version, mask, undefined], length, level };

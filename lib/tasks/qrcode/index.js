@@ -6,7 +6,7 @@
 // stream with no error listener, then throws into the route handler, where Express catches it. A
 // moment later the same throw would end the process.
 
-const { NexusError, invalidArgument } = require('../../errors.js');
+const { invalidArgument, misuse } = require('../../errors.js');
 const { create } = require('./create.js');
 const { Drawing } = require('./drawing.js');
 const picture = require('./picture.js');
@@ -19,14 +19,9 @@ const SVG_PROLOG =
   '<?xml version="1.0" encoding="utf-8"?><!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" ' +
   '"http://www.w3.org/Graphics/SVG/1.1/DTD/svg11.dtd">';
 
-/** @param {string} message */
-function badCall(message) {
-  return new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
-}
-
 /** @param {unknown} text */
 function requireText(text) {
-  if (text === undefined) throw badCall('String required as first argument');
+  if (text === undefined) throw misuse('String required as first argument');
 }
 
 /**
@@ -140,7 +135,7 @@ function toString(text, second, third) {
  */
 function toFile(path, text, third, fourth) {
   if (typeof path !== 'string' || (typeof text !== 'string' && typeof text !== 'object')) {
-    throw badCall('Invalid argument');
+    throw misuse('Invalid argument');
   }
   const [options, callback] = readTail(third, fourth);
   const type = options?.type || /.\.([^.]*)$/.exec(path)?.[1].toLowerCase();
@@ -159,7 +154,7 @@ function toFile(path, text, third, fourth) {
  * @param {[text?: unknown, options?: Options]} rest
  */
 function toFileStream(stream, ...rest) {
-  if (rest.length === 0) throw badCall('Too few arguments provided');
+  if (rest.length === 0) throw misuse('Too few arguments provided');
   const [text, options] = rest;
   requireText(text);
   if (typeof stream?.write !== 'function' || typeof stream.emit !== 'function') {
@@ -189,7 +184,7 @@ function toCanvas(canvas, text, third, fourth) {
     typeof text === 'function' ? readTail(text, undefined) : readTail(third, fourth);
   return answerNow(() => {
     if (typeof canvas?.getContext !== 'function') {
-      throw badCall('You need to specify a canvas element');
+      throw misuse('You need to specify a canvas element');
     }
     const pixels = new Drawing(text, options, picture.pixels, 'bytes').drawHere();
     const side = Math.sqrt(pixels.length / 4);

@@ -3,7 +3,7 @@
 // Kanji mode. The caller's `toSJISFunc` can run only on this thread, so its answers are gathered
 // here and sent along.
 
-const { NexusError } = require('../../errors.js');
+const { misuse } = require('../../errors.js');
 
 /** @typedef {(character: string) => unknown} ToSJIS */
 
@@ -53,7 +53,7 @@ function toShiftJIS(text, toSJIS) {
     const code = codeOf(character, toSJIS);
     if (code !== undefined) return [code >> 8, code & 0xff];
     const message = `Invalid SJIS character: ${character}\nMake sure your charset is UTF-8`;
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+    throw misuse(message);
   });
   return Uint8Array.from(codes);
 }

@@ -2,7 +2,7 @@
 
 // Reads how a code is to look, into the list that `Picture::read` takes in Rust.
 
-const { NexusError, excerpt, invalidArgument } = require('../../errors.js');
+const { NexusError, excerpt, invalidArgument, misuse } = require('../../errors.js');
 
 /** @import { Arguments } from '../../native/addon.js' */
 /** @typedef {Record<string, any>} Options What the caller passed, not yet checked. */
@@ -21,12 +21,12 @@ const PNG_COLOR_TYPES = [0, 2, 4, 6];
  */
 function readColor(value) {
   if (typeof value !== 'string' && typeof value !== 'number') {
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', 'Color should be defined as hex string');
+    throw misuse('Color should be defined as hex string');
   }
   const given = /^#?([\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})$/i.exec(String(value))?.[1];
   if (!given) {
     const message = `Invalid hex color: ${excerpt(String(value))}`;
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+    throw misuse(message);
   }
   const full = (given.length < 6 ? given.replace(/./g, '$&$&') : given).padEnd(8, 'f');
   const rgba = Number.parseInt(full, 16);

@@ -3,7 +3,7 @@
 // Reads the array form of a code's content, whose segments are kept as given.
 
 const { types } = require('node:util');
-const { NexusError, excerpt, invalidArgument } = require('../../errors.js');
+const { NexusError, excerpt, invalidArgument, misuse } = require('../../errors.js');
 const { isAllKanji, toShiftJIS } = require('./kanji.js');
 const { MODES } = require('./modes.js');
 
@@ -58,7 +58,7 @@ function textSegment(text, wanted, toSJIS) {
   if (mode !== MODES.byte && mode.bit < densest.bit) {
     const problem = `"${excerpt(text)}" cannot be encoded with mode ${mode.id}.`;
     const message = `${problem}\n Suggested mode is: ${densest.id}`;
-    throw new NexusError('ERR_NEXUS_INVALID_ARGUMENT', message);
+    throw misuse(message);
   }
   if (mode !== MODES.kanji) return { mode, bytes: Buffer.from(text) };
   if (!toSJIS) return { mode: MODES.byte, bytes: Buffer.from(text) };
