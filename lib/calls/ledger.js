@@ -2,15 +2,12 @@
 
 // What all pools share: the admission of calls, their counts, and shutting down.
 
-const { checkDuration, checkOptions } = require('../checks.js');
 const { settings } = require('../config.js');
 const { NexusError } = require('../errors.js');
-const { clearTimeout, setTimeout } = require('../timers.js');
+const { finishWithin, readCloseTimeout } = require('./closing.js');
 const { Durations } = require('./durations.js');
 
 /** @import { Pool } from './pool.js' */
-
-const DEFAULT_CLOSE_TIMEOUT = 10_000;
 
 /** @type {Pool<any>[]} */
 const pools = [];
@@ -106,17 +103,11 @@ function beginClosing() {
 
 /** @type {typeof import('../../index.js').close} */
 async function close(options) {
-  const given = checkOptions(options, ['timeout']).timeout;
-  const timeout = checkDuration('timeout', given ?? DEFAULT_CLOSE_TIMEOUT);
+  const timeout = readCloseTimeout(options);
   closing ??= beginClosing();
-  const giveUp = () => {
-    const message = `The task did not finish within the ${timeout} ms that close() allowed`;
-    const reason = new NexusError('ERR_NEXUS_CLOSED', message);
+  await finishWithin(closing.done, timeout, (reason) => {
     for (const pool of pools) pool.abortAll(reason);
-  };
-  const timer = timeout === Infinity ? undefined : setTimeout(giveUp, timeout);
-  await closing.done;
-  clearTimeout(timer);
+  });
 }
 
 module.exports = { admit, close, holdOpen, pools, refusal, release, totals };

@@ -8,7 +8,7 @@ const { Pool } = require('../calls/pool.js');
 const { settings } = require('../config.js');
 const { NexusError } = require('../errors.js');
 const { threadCount } = require('../native/threads.js');
-const { now, setTimeout } = require('../timers.js');
+const { MAX_DELAY, now, setTimeout } = require('../timers.js');
 const { recycle } = require('../values/bytes.js');
 const { decode } = require('../values/decoder.js');
 const { NO_LINKS, encode } = require('../values/encoder.js');
@@ -31,6 +31,11 @@ const { takeOver } = require('./transfer.js');
 
 const IN_BACKLOG = -1;
 const CLAIMED = -2;
+/**
+ * The milliseconds for which loading may block a worker before the timeout counts. It is generous:
+ * a timeout ends the worker, so a module that always took longer would never be loaded.
+ */
+const LOADING_ALLOWANCE = 10_000;
 /** @type {readonly Parcel[]} */
 const NO_PARCELS = [];
 
@@ -79,7 +84,7 @@ let isRefillDue = false;
 const unawaited = new Set();
 /** Workers and their ports are never referenced. This timer alone keeps the process alive. */
 const keepAlive = rootContext.runInAsyncScope(() =>
-  setTimeout(() => keepAlive.refresh(), 2 ** 31 - 1).unref(),
+  setTimeout(() => keepAlive.refresh(), MAX_DELAY).unref(),
 );
 
 /** @type {Pool<WorkerCall>} */
@@ -261,6 +266,8 @@ function report(member, kind, id, parcel, startedAt, ran) {
       call.started();
     } else if (kind === Report.STREAMING) {
       openStream(call, member);
+    } else if (kind === Report.LOADING) {
+      call.started(LOADING_ALLOWANCE);
     } else {
       const { parcels } = call;
       call.parcels = NO_PARCELS;

@@ -4,11 +4,13 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const http = require('node:http');
+const path = require('node:path');
 const { test } = require('node:test');
 const { pathToFileURL } = require('node:url');
 const Nexus = require('nexus-parallel');
-const { output, program } = require('../support/child.js');
+const { ROOT, output, program } = require('../support/child.js');
 const { listen } = require('../support/http.js');
+const { scratchFolder } = require('../support/scratch.js');
 const { APP, LOCAL, isAlive, moduleOf, read, start } = require('./support.js');
 
 const LISTENER = "(request, response) => response.end('hello')";
@@ -143,4 +145,36 @@ test("instances get Node's flags but not its script, and the parent exits after 
     env: { APP: file },
   });
   assert.equal(printed, 'function\n0');
+});
+
+test('an app that listens by itself is the entry file, which tasks never run again', async (t) => {
+  const folder = scratchFolder({
+    'app.js': `const Nexus = require(${JSON.stringify(require.resolve('nexus-parallel'))});
+      const helper = Nexus.offload(require.resolve('./helper.js'));
+      require('node:http')
+        .createServer(async (req, res) => res.end(await helper.greet().catch(String)))
+        .listen(process.env.PORT, '127.0.0.1');`,
+    'helper.js': "require('./app.js'); exports.greet = () => 'hello';",
+  });
+  const server = await start(t, path.join(folder, 'app.js'), ONE);
+  assert.match(await read(server), /app\.js, which is the app's entry file/);
+});
+
+test('under tsx, an ES module in TypeScript is served by either of its names', async () => {
+  const folder = scratchFolder({
+    'package.json': '{ "type": "module" }',
+    'app.ts': `const text: string = await Promise.resolve(import.meta.resolve('node:fs'));
+      export default (request, response) => response.end(text);`,
+  });
+  const main = async (Nexus) => {
+    for (const file of process.argv.slice(1)) {
+      const server = await Nexus.serve(file, { host: '127.0.0.1', port: 0, instances: 1 });
+      console.log(await (await fetch(`http://127.0.0.1:${server.port}`)).text());
+      await server.close();
+    }
+  };
+  const tsx = require.resolve('tsx', { paths: [path.join(ROOT, 'test', 'toolchains')] });
+  const files = ['app.ts', 'app.js'].map((name) => path.join(folder, name));
+  const args = ['--import', pathToFileURL(tsx).href, ...program(main), ...files];
+  assert.equal(await output(process.execPath, args), 'node:fs\nnode:fs');
 });
