@@ -14,16 +14,16 @@ const PRIVATE_STATE = /\.#[\p{ID_Start}_$]|_(class)?private\w*\)?\(this\b|\.(get
 /**
  * Node's objects that `postMessage` carries whole. The name says which test is worth loading a
  * module for, and proves nothing: many an app has a `File` of its own.
- * @type {Map<unknown, (value: object) => boolean>}
+ * @type {Record<string, (value: object) => boolean>}
  */
-const HOST_CLONED = new Map([
-  ['Blob', (value) => value instanceof require('node:buffer').Blob],
-  ['File', (value) => value instanceof require('node:buffer').Blob],
-  ['CryptoKey', types.isCryptoKey],
-  ['X509Certificate', (value) => value instanceof require('node:crypto').X509Certificate],
-  ['BlockList', (value) => value instanceof require('node:net').BlockList],
-  ['SocketAddress', (value) => value instanceof require('node:net').SocketAddress],
-]);
+const HOST_CLONED = {
+  Blob: (value) => value instanceof require('node:buffer').Blob,
+  File: (value) => value instanceof require('node:buffer').Blob,
+  CryptoKey: types.isCryptoKey,
+  X509Certificate: (value) => value instanceof require('node:crypto').X509Certificate,
+  BlockList: (value) => value instanceof require('node:net').BlockList,
+  SocketAddress: (value) => value instanceof require('node:net').SocketAddress,
+};
 
 /** @param {Function} fn */
 function isNative(fn) {
@@ -39,9 +39,9 @@ function isError(value) {
 function isHostCloned(value) {
   const tag = String(value[Symbol.toStringTag]);
   const isWasm = tag === 'WebAssembly.Module' || tag === 'WebAssembly.Memory';
-  return (
-    isWasm || types.isKeyObject(value) || Boolean(HOST_CLONED.get(value.constructor?.name)?.(value))
-  );
+  const name = String(value.constructor?.name);
+  const isNodes = Object.hasOwn(HOST_CLONED, name) && HOST_CLONED[name](value);
+  return isWasm || isNodes || types.isKeyObject(value);
 }
 
 /**
