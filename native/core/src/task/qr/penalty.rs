@@ -18,6 +18,22 @@ const MAX_SIZE: usize = 177;
 
 /// The score of `data` laid over `blank`.
 pub fn score(data: &Grid, blank: &Grid) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "avx2,popcnt")]
+        fn wide(data: &Grid, blank: &Grid) -> u32 {
+            add_up(data, blank)
+        }
+        // SAFETY: the processor has both features.
+        return unsafe { wide(data, blank) };
+    }
+    add_up(data, blank)
+}
+
+/// Mostly counting bits, for which the oldest x86-64 has no instruction. It and its parts are inlined
+/// so that they are compiled for the features of their caller.
+#[inline(always)]
+fn add_up(data: &Grid, blank: &Grid) -> u32 {
     let size = data.size();
     let (mut score, mut dark) = (0, 0);
     let mut buffer = [0; MAX_SIZE];
@@ -47,22 +63,26 @@ impl Columns {
 
 /// Rule 1, from the windows of five equal modules and those of six. A run of length n has n − 4 of
 /// the first and n − 5 of the second, and 3(n − 4) − 2(n − 5) = n − 2.
+#[inline(always)]
 fn runs(fives: u64, sixes: u64) -> u32 {
     3 * fives.count_ones() - 2 * sixes.count_ones()
 }
 
 /// Marks where `count` modules are equal. `at(n)` gives the modules n steps along.
+#[inline(always)]
 fn equal(count: usize, at: impl Fn(usize) -> u64) -> u64 {
     !(1..count).fold(0, |differs, step| differs | (at(0) ^ at(step)))
 }
 
 /// Marks where a pattern of rule 3 starts.
+#[inline(always)]
 fn finders(at: impl Fn(usize) -> u64) -> u64 {
     let core = |n| at(n) & at(n + 2) & at(n + 3) & at(n + 4) & at(n + 6) & !(at(n + 1) | at(n + 5));
     let quiet = |n| !(at(n) | at(n + 1) | at(n + 2) | at(n + 3));
     core(0) & quiet(7) | quiet(0) & core(4)
 }
 
+#[inline(always)]
 fn across(rows: &[u64], columns: Columns) -> u32 {
     let score = |&row: &u64| {
         let at = |step| row >> step;
@@ -72,7 +92,9 @@ fn across(rows: &[u64], columns: Columns) -> u32 {
     rows.iter().map(score).sum()
 }
 
+#[inline(always)]
 fn down(rows: &[u64], columns: Columns) -> u32 {
+    #[inline(always)]
     fn count<const N: usize>(rows: &[u64], own: u64, marks: impl Fn(&[u64]) -> u64) -> u32 {
         rows.windows(N).map(|window| (marks(window) & own).count_ones()).sum()
     }
@@ -82,6 +104,7 @@ fn down(rows: &[u64], columns: Columns) -> u32 {
         + 40 * count::<PATTERN>(rows, own, |window| finders(|step| window[step]))
 }
 
+#[inline(always)]
 fn blocks(rows: &[u64], columns: Columns) -> u32 {
     let corners = |pair: &[u64]| equal(4, |corner| pair[corner / 2] >> (corner % 2));
     3 * rows.windows(2).map(|pair| (corners(pair) & columns.starts(2)).count_ones()).sum::<u32>()
