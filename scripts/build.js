@@ -2,6 +2,9 @@
 
 // Compiles the addon in release mode and puts it where the loader looks. It needs no npm package,
 // and writes nothing to standard output, which `npm pack` keeps for the tarball's name.
+//
+// With NEXUS_GLIBC=2.17 it links against that glibc instead of this machine's. That is a variable
+// and not an argument so that it reaches the builds that `npm pack` and `npm test` start.
 
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
@@ -37,6 +40,26 @@ function checkToolchain() {
 
 /**
  * @param {'gnu' | 'musl'} libc
+ * @returns {string[]} Cargo's subcommand, and the target if it is not this machine.
+ */
+function buildCommand(libc) {
+  const glibc = process.env.NEXUS_GLIBC;
+  if (!glibc) return ['build'];
+  if (process.platform !== 'linux' || libc !== 'gnu') {
+    fail('NEXUS_GLIBC is for Linux with glibc. Unset it to build here.');
+  }
+  if (!/^2\.\d+$/.test(glibc) || Number(glibc.slice(2)) < 17) {
+    fail(`NEXUS_GLIBC must be a version of glibc from 2.17 on, not "${glibc}".`);
+  }
+  if (spawnSync('cargo', ['zigbuild', '--help']).status !== 0) {
+    fail('NEXUS_GLIBC needs cargo-zigbuild. Run "pip install -r scripts/requirements.txt".');
+  }
+  const host = String(run('rustc', ['--print', 'host-tuple'], { stdio: 'pipe' }).stdout).trim();
+  return ['zigbuild', `--target=${host}.${glibc}`];
+}
+
+/**
+ * @param {'gnu' | 'musl'} libc
  * @returns {string} The path of the library that cargo made.
  */
 function compile(libc) {
@@ -45,7 +68,7 @@ function compile(libc) {
   if (libc === 'musl') env.RUSTFLAGS = `${env.RUSTFLAGS ?? ''} -C target-feature=-crt-static`;
   const { stdout } = run(
     'cargo',
-    ['build', '--release', '--locked', '--message-format=json-render-diagnostics'],
+    [...buildCommand(libc), '--release', '--locked', '--message-format=json-render-diagnostics'],
     { env, stdio: ['ignore', 'pipe', 'inherit'], maxBuffer: 2 ** 28 },
   );
   const messages = String(stdout)

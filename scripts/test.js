@@ -4,6 +4,7 @@
 // here because Node 20 takes no glob, and a bare `node --test` would run the fixtures too.
 
 const fs = require('node:fs');
+const os = require('node:os');
 const path = require('node:path');
 const { ROOT, fail, run } = require('./command.js');
 
@@ -23,7 +24,9 @@ function findTests(folder) {
 }
 
 const files = findTests('test').filter(
-  (file) => wanted.length === 0 || wanted.some((part) => file.includes(part)),
+  (file) => wanted.length === 0 || wanted.some((part) => file.includes(path.normalize(part))),
 );
 if (files.length === 0) fail(`No test file matches ${wanted.join(', ')}`);
-run(process.execPath, ['--test', '--test-reporter=spec', ...files]);
+// Node's default leaves a core idle, and most of these files wait more than they compute.
+const concurrency = `--test-concurrency=${os.availableParallelism() + 1}`;
+run(process.execPath, ['--test', '--test-reporter=spec', concurrency, ...files]);

@@ -18,6 +18,12 @@ async function snapshot() {
   for (const name of fs.readdirSync(ROOT).filter((each) => !skipped.includes(each))) {
     fs.cpSync(path.join(ROOT, name), path.join(cwd, name), { recursive: true });
   }
+  // Optimising our own crates again would take minutes, and show nothing new.
+  fs.mkdirSync(path.join(cwd, '.cargo'), { recursive: true });
+  for (const crate of ['nexus-core', 'nexus-binding']) {
+    const profile = `[profile.release.package.${crate}]\nopt-level = 0\ncodegen-units = 16\n`;
+    fs.appendFileSync(path.join(cwd, '.cargo', 'config.toml'), profile);
+  }
   const author = [
     '-c',
     'user.name=test',
@@ -36,8 +42,9 @@ test('npm install from git builds the addon', async () => {
   const app = emptyApp();
   // With this checkout's compiled dependencies, only our own crates are built again.
   const target = scratchFolder();
-  const built = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target', 'release');
-  fs.cpSync(built, path.join(target, 'release'), { recursive: true, preserveTimestamps: true });
+  const built = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target');
+  const filter = (file) => file !== path.join(built, 'debug');
+  fs.cpSync(built, target, { recursive: true, preserveTimestamps: true, filter });
   const source = `git+${pathToFileURL(await snapshot())}`;
   await npm(['install', '--allow-git=all', '--prefer-offline', source], app, {
     CARGO_TARGET_DIR: target,
@@ -53,4 +60,14 @@ test('without Rust, set-up says what to install', async () => {
   });
   assert.equal(code, 1);
   assert.match(stderr, /needs Rust 1\.\d+ or later.*rustup\.rs/s);
+});
+
+test('a glibc that cannot be built for is refused', async () => {
+  for (const NEXUS_GLIBC of ['2.12', 'old']) {
+    const { code, stderr } = await execute(process.execPath, ['scripts/build.js'], {
+      env: { NEXUS_GLIBC },
+    });
+    assert.equal(code, 1);
+    assert.match(stderr, /^NEXUS_GLIBC (must be .* from 2\.17 on|is for Linux)/);
+  }
 });

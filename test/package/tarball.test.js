@@ -6,17 +6,22 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const { before, test } = require('node:test');
+const { binaryPath } = require('../../lib/native/binary.js');
 const { ROOT, execute, fixture, output } = require('../support/child.js');
 const { emptyApp, lend, npm, pack, withoutRust } = require('../support/install.js');
 const { scratchFolder } = require('../support/scratch.js');
 
+const PNPM = path.join(ROOT, 'test', 'toolchains', 'node_modules', 'pnpm', 'bin', 'pnpm.cjs');
 const app = emptyApp();
 const installed = path.join(app, 'node_modules', 'nexus-parallel');
 const node = (args, cwd = app) => output(process.execPath, args, { cwd, env: withoutRust() });
 
+let tarball;
+
 before(async () => {
+  tarball = await pack();
   await npm(
-    ['install', '--ignore-scripts', '--omit=optional', '--prefer-offline', await pack()],
+    ['install', '--ignore-scripts', '--omit=optional', '--prefer-offline', tarball],
     app,
     withoutRust(),
   );
@@ -39,6 +44,38 @@ test('require and import work', async () => {
   assert.equal(await node(['-e', `require('nexus-parallel/qrcode').${use}`]), '116');
   const module = `import { qrcode } from 'nexus-parallel'; qrcode.${use}`;
   assert.equal(await node(['--input-type=module', '-e', module]), '116');
+});
+
+test('pnpm installs it, and tasks and the command find their dependencies', async () => {
+  const cwd = emptyApp();
+  const pnpm = (...args) => node([PNPM, ...args], cwd);
+  await pnpm('add', '--prefer-offline', tarball);
+  const script = `const Nexus = require('nexus-parallel');
+    const factor = 2;
+    Promise.all([Nexus.run((n) => n * factor, 21), Nexus.qrcode.toBuffer('hello')])
+      .then(([answer, png]) => console.log('%d %d', answer, png.readUint32BE(16)));`;
+  fs.writeFileSync(path.join(cwd, 'app.js'), script);
+  assert.equal(await node(['app.js'], cwd), '42 116');
+  assert.equal(await pnpm('exec', 'nexus', 'app.js'), '42 116');
+});
+
+test('it carries the licences of what is linked into the addon', async () => {
+  const text = fs.readFileSync(path.join(installed, 'THIRD-PARTY-LICENSES.txt'), 'utf8');
+  const current = await output(process.execPath, ['scripts/licenses.js', '--print']);
+  assert(text.trim() === current, 'The licences are stale. Run "npm run licenses".');
+  for (const notice of [/Independent JPEG Group/, /Google Inc/, /WebM/, /WHATWG/, /^napi /m])
+    assert.match(text, notice);
+});
+
+const glibc = process.env.NEXUS_GLIBC;
+test('its addon needs no newer glibc than asked for', { skip: !glibc }, async () => {
+  const binary = path.join(installed, 'prebuilds', path.basename(binaryPath('gnu')));
+  const symbols = await output('objdump', ['-T', binary]);
+  const minors = [...symbols.matchAll(/GLIBC_2\.(\d+)/g)].map((match) => Number(match[1]));
+  assert(minors.length > 0);
+  assert(Math.max(...minors) <= Number(glibc.slice(2)), `It needs 2.${Math.max(...minors)}`);
+  // The linker leaves a function that the old glibc lacks without a version, to fail when called.
+  assert.deepEqual(symbols.match(/^0+ +D +\*UND\*.*/gm), null);
 });
 
 test('its types serve strict TypeScript, in both module systems', async () => {

@@ -11,13 +11,16 @@ function npm(args, cwd, env) {
     /^npm_(package|lifecycle|config_local)/.test(name),
   );
   const cleared = Object.fromEntries(inherited.map((name) => [name, undefined]));
-  return output('npm', args, { cwd, timeout: 900_000, env: { ...cleared, ...env } });
+  // On Windows npm is a batch file, which only a shell can start.
+  const shell = process.platform === 'win32';
+  return output('npm', args, { cwd, shell, timeout: 900_000, env: { ...cleared, ...env } });
 }
 
 /** An environment whose PATH leads to no Rust. */
 function withoutRust() {
+  const cargo = process.platform === 'win32' ? 'cargo.exe' : 'cargo';
   const folders = process.env.PATH.split(path.delimiter);
-  const rest = folders.filter((folder) => !fs.existsSync(path.join(folder, 'cargo')));
+  const rest = folders.filter((folder) => !fs.existsSync(path.join(folder, cargo)));
   return { PATH: rest.join(path.delimiter) };
 }
 
