@@ -49,14 +49,14 @@ test('require and import work', async () => {
 test('pnpm installs it, and tasks and the command find their dependencies', async () => {
   const cwd = emptyApp();
   const pnpm = (...args) => node([PNPM, ...args], cwd);
-  await pnpm('add', '--prefer-offline', tarball);
+  await pnpm('add', '--store-dir', scratchFolder(), tarball);
   const script = `const Nexus = require('nexus-parallel');
     const factor = 2;
     Promise.all([Nexus.run((n) => n * factor, 21), Nexus.qrcode.toBuffer('hello')])
       .then(([answer, png]) => console.log('%d %d', answer, png.readUint32BE(16)));`;
-  fs.writeFileSync(path.join(cwd, 'app.js'), script);
-  assert.equal(await node(['app.js'], cwd), '42 116');
-  assert.equal(await pnpm('exec', 'nexus', 'app.js'), '42 116');
+  fs.writeFileSync(path.join(cwd, 'app.cjs'), script);
+  assert.equal(await node(['app.cjs'], cwd), '42 116');
+  assert.equal(await pnpm('exec', 'nexus', 'app.cjs'), '42 116');
 });
 
 test('it carries the licences of what is linked into the addon', async () => {
