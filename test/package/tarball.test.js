@@ -84,6 +84,7 @@ test('its types serve strict TypeScript, in both module systems', async () => {
   const flags = [
     '--strict',
     '--exactOptionalPropertyTypes',
+    '--declaration',
     '--noEmit',
     '--module',
     'nodenext',
