@@ -86,6 +86,7 @@ for (const flags of [
     const printed = await tool(
       'jest/bin/jest.js',
       '--runInBand',
+      '--testTimeout=60000',
       '--json',
       '--coverageReporters=json',
       '--testMatch',
@@ -113,6 +114,7 @@ for (const flags of [
         'vitest.spec',
         '--exclude=esm',
         '--no-color',
+        '--testTimeout=60000',
         ...flags,
       ),
       /Tests +1 passed/,
