@@ -3,7 +3,7 @@ name: CI
 on:
   push:
     branches: [main]
-    tags: ['v*']
+    tags: ["v*"]
   pull_request:
   workflow_dispatch:
 
@@ -44,8 +44,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { binary: linux-x64-gnu, runner: ubuntu-24.04, glibc: '2.17' }
-          - { binary: linux-arm64-gnu, runner: ubuntu-24.04-arm, glibc: '2.17' }
+          - { binary: linux-x64-gnu, runner: ubuntu-24.04, glibc: "2.17" }
+          - { binary: linux-arm64-gnu, runner: ubuntu-24.04-arm, glibc: "2.17" }
           - { binary: darwin-x64, runner: macos-15-intel }
           - { binary: darwin-arm64, runner: macos-15 }
           - { binary: win32-x64, runner: windows-2025 }
@@ -137,5 +137,5 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: tarball
-          path: '*.tgz'
+          path: "*.tgz"
           if-no-files-found: error
