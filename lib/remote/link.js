@@ -21,7 +21,7 @@ const { isRefusal } = require('./redis.js');
  * @property {(reason: unknown) => void} failed
  */
 
-/** @typedef {{ waiter: Waiter, added: Promise<unknown>, isAccepted: boolean }} Entry */
+/** @typedef {{ waiter: Waiter, added: Promise<unknown>, isAccepted: boolean, missedAt?: number }} Entry */
 
 const ENTRIES_PER_READ = 128;
 /** Silence is counted in this many steps, so a long pause of the event loop counts as just one. */
@@ -248,13 +248,17 @@ class Link {
     const gone = oldest.filter((_, index) => Number(exists[index]) === 0);
     if (gone.length === 0) return oldest.length > 0 ? this.#warnIfUnserved() : undefined;
 
-    // A worker replies before it finishes its job, so the replies to these are there by now.
+    // A worker replies before it finishes its job, so most replies to these are there by now.
     const isAwaited = (/** @type {string} */ jobId) => this.#entries.has(jobId);
     while (gone.some(isAwaited) && (await this.#collect()));
-    for (const jobId of gone.filter(isAwaited)) {
-      const what =
-        'has neither the job nor its result. It lost them, or had no room for the result';
-      this.#entries.get(jobId)?.waiter.failed(this.#server.failure(what));
+    const what = 'has neither the job nor its result. It lost them, or had no room for the result';
+    for (const jobId of gone) {
+      const entry = this.#entries.get(jobId);
+      if (!entry) continue;
+      // The reply to a job that BullMQ has given up follows its removal.
+      entry.missedAt ??= now();
+      if (now() - entry.missedAt >= AUDIT_INTERVAL / 2)
+        entry.waiter.failed(this.#server.failure(what));
       this.#auditedAt = -Infinity;
     }
   }

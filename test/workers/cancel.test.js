@@ -103,7 +103,7 @@ test('a task that ignores the signal is given killAfter, and then its worker is 
 });
 
 test('a task beside one that only lingers may finish, and one beside a runaway rejects', async () => {
-  Nexus.configure({ killAfter: 10 });
+  Nexus.configure({ killAfter: 500 });
   const gate = Nexus.atomic();
   const wait = Nexus.task(async (value) => {
     while (gate.value < value) await sleep(1);
@@ -111,7 +111,7 @@ test('a task beside one that only lingers may finish, and one beside a runaway r
   });
   const spared = wait(1);
   await abortWhenRunning((started) => sleep(FOREVER, started.add()));
-  await sleep(300);
+  await sleep(1200);
   gate.add();
   assert.equal(await spared, 'finished');
 

@@ -104,6 +104,31 @@ fn fill(
 
 impl Sink for FileEnd {
     fn write<'a>(&'a mut self, chunk: Chunk, context: &'a Context) -> BoxFuture<'a, Result<()>> {
-        Box::pin(self.call("write", context, move |mut file| file.write_all(&chunk)))
+        Box::pin(self.call("write", context, move |mut file| {
+            reserve(file, chunk.len() as u64);
+            file.write_all(&chunk)
+        }))
     }
 }
+
+/// Allocates the blocks for a large write at the end of a file in one call. ext4 otherwise books them
+/// one by one, which is a sixth of the write's time. Other file systems gain nothing, or stop
+/// compressing. A failure is left for the write to report.
+#[cfg(target_os = "linux")]
+fn reserve(mut file: &File, size: u64) {
+    use std::io::Seek;
+
+    use rustix::fs::{FallocateFlags, fallocate, fstatfs};
+
+    const EXT4: rustix::fs::FsWord = 0xef53;
+    if size >= LARGEST_READ as u64 / 2
+        && fstatfs(file).is_ok_and(|system| system.f_type == EXT4)
+        && let (Ok(position), Ok(facts)) = (file.stream_position(), file.metadata())
+        && position == facts.len()
+    {
+        fallocate(file, FallocateFlags::KEEP_SIZE, position, size).ok();
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reserve(_: &File, _: u64) {}
