@@ -1,6 +1,6 @@
 //! Node's file descriptors, as files that Rust can use.
 //!
-//! JavaScript opens and closes every file. Rust works on a duplicate, which shares the position, so
+//! JavaScript opens and closes every file. A pipeline works on a duplicate, which shares the position, so
 //! either side can carry on where the other stopped, and neither can close the other's descriptor.
 
 use std::fs::File;
