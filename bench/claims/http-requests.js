@@ -27,7 +27,7 @@ module.exports = () => {
       ['The same without', (url) => ab(`${url}/file`), 1.5],
       ['A short reply', (url) => wrk(`${url}/`), 1],
     ]) {
-      const samples = await compare(measure, 3);
+      const samples = await compare(measure, 7);
       const value = ratio(samples[OURS], samples[rival]);
       const targets = [{ label: `Times as fast as ${rival}`, value, atLeast }];
       tables.push({ title: `${title}: requests a second`, samples, targets });

@@ -84,7 +84,7 @@ class FileReader {
           this.#foundEnd = 'ended' in result && result.ended;
         }),
       remaining: () => (file.regular ? Math.max(this.#left(), 0) : undefined),
-      release: () => file.park(),
+      release: () => file.park(() => this.#position),
       rewind: () => file.run((descriptor) => this.seek(descriptor, ...checkSeek(0, 'begin'))),
       close: () => file.close(),
     };

@@ -148,8 +148,10 @@ class OpenFile {
     return { turns: this.turns, handle: () => [descriptor, this.name], settle };
   }
 
-  async park() {
-    if (this.#path && this.bounded) await this.turns.run(() => this.#tidy(this.#park()));
+  /** @param {() => number} [position] From an owner that keeps count, which spares asking the system. */
+  async park(position) {
+    if (this.#path && this.bounded)
+      await this.turns.run(() => this.#tidy(this.#park(position?.())));
   }
 
   /** Calls that were made before it still run. */
@@ -212,8 +214,11 @@ class OpenFile {
     }
   }
 
-  /** @returns {Steps<void>} */
-  *#park() {
+  /**
+   * @param {number} [position]
+   * @returns {Steps<void>}
+   */
+  *#park(position) {
     const { descriptor } = this;
     if (descriptor === undefined) return;
     try {
@@ -222,7 +227,8 @@ class OpenFile {
       this.stats = isSameFile(there, this.stats) ? there : yield ['fstat', descriptor];
       // A file that has been moved or deleted can be reached through this descriptor alone.
       if (!isSameFile(there, this.stats)) return;
-      if (this.regular) this.#parkedAt = this.seek(descriptor, 0, ORIGINS.indexOf('current'));
+      if (this.regular)
+        this.#parkedAt = position ?? this.seek(descriptor, 0, ORIGINS.indexOf('current'));
     } catch {
       return;
     }
