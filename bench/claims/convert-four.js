@@ -3,5 +3,5 @@
 const { compare } = require('../io/compare.js');
 
 module.exports = async () => [
-  (await compare({ kind: 'ascii', atOnce: 4, rounds: 2, atLeast: 1 })).table,
+  (await compare({ kind: 'ascii', atOnce: 4, rounds: 5, atLeast: 1 })).table,
 ];

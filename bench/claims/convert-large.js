@@ -32,7 +32,7 @@ module.exports = async () => {
       'The writes alone, 100 MB': time(writesAlone(sizes[small]), small),
       'The writes alone, 1 GB': time(writesAlone(sizes[large]), large),
     },
-    2,
+    5,
   );
   const value = ratio(samples[LARGE], samples[SMALL]);
   const growth = { label: 'Time for 1 GB over time for 100 MB', value, atMost: 12 };

@@ -4,7 +4,7 @@ const { median } = require('../harness/measure.js');
 const { compare } = require('../io/compare.js');
 
 module.exports = async () => {
-  const { table, busy } = await compare({ kind: 'ascii', atOnce: 1, rounds: 7, atLeast: 3 });
+  const { table, busy } = await compare({ kind: 'ascii', atOnce: 1, rounds: 11, atLeast: 3 });
   const streams = Object.keys(busy).filter((name) => name.startsWith('Node streams'));
   const least = Math.min(...streams.map((name) => median(busy[name])));
   const value = (100 * median(busy['nexus-parallel'])) / least;
