@@ -61,5 +61,5 @@ test('a flood piles nothing up while the event loop is blocked', linuxOnly, asyn
 });
 
 test('the addon is loaded again and again in one thread', linuxOnly, async () => {
-  assert.equal(await scenario('reload', [effort(4, 100)]), '0 0');
+  assert.equal(await scenario('reload', [effort(4, 100)]), '2 threads');
 });
