@@ -44,7 +44,8 @@ impl Filter for Gunzip {
             let (taken, filled) = self.inflate(rest, output)?;
             rest = &rest[taken..];
             // With the input used up, a filled buffer may still leave output in the inflater.
-            if if rest.is_empty() { !filled } else { output.len() >= full } {
+            let is_done = if rest.is_empty() { !filled } else { output.len() >= full };
+            if is_done {
                 break;
             }
         }

@@ -52,8 +52,8 @@ pub trait Source: Send {
 
 /// Where a pipeline's bytes go.
 pub trait Sink: Send {
-    /// Writes all of the chunk, or fails, and lets go of it soon. A sink that may wait for long must also wait for
-    /// [`Context::abort`]. The future is always run to its end.
+    /// Writes all of the chunk, or fails, and lets go of it soon. A sink that may wait for long
+    /// must also wait for [`Context::abort`]. The future is always run to its end.
     fn write<'a>(&'a mut self, chunk: Chunk, context: &'a Context) -> BoxFuture<'a, Result<()>>;
 
     /// Called after the last chunk of a stream that is whole, and never after a stop or a failure.
