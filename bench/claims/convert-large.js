@@ -5,7 +5,7 @@ const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const { interleave } = require('../harness/measure.js');
 const { ratio } = require('../harness/report.js');
-const { nexus, timed, writesAlone } = require('../io/converters.js');
+const { nexus, timed, warmMemory, writesAlone } = require('../io/converters.js');
 const { outputFiles, textFile } = require('../io/texts.js');
 
 const PEAK_MEMORY = require.resolve('../io/peak-memory.js');
@@ -24,7 +24,10 @@ module.exports = async () => {
   assert.equal(sizes[small], 2 * fs.readFileSync(small, 'utf8').length);
   assert(Math.abs(sizes[large] / sizes[small] - 10) < 0.1);
 
-  const time = (work, input) => async () => (await timed(() => work(input, outputs), outputs)).time;
+  const time = (work, input) => async () => {
+    await warmMemory(sizes[input], outputs);
+    return (await timed(() => work(input, outputs), outputs)).time;
+  };
   const samples = await interleave(
     {
       [SMALL]: time(nexus, small),

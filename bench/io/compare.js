@@ -3,7 +3,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { interleave, mapValues, median } = require('../harness/measure.js');
-const { RIVALS, nexus, timed, writesAlone } = require('./converters.js');
+const { RIVALS, nexus, timed, warmMemory, writesAlone } = require('./converters.js');
 const { outputFiles, textFile } = require('./texts.js');
 
 const FILES = 4;
@@ -31,8 +31,10 @@ async function compare({ kind, atOnce, rounds, atLeast }) {
   const runs = await interleave(
     mapValues(
       { ...converters, 'The writes alone': writesAlone(expected.length) },
-      (convert) => () =>
-        timed(() => Promise.all(groups.map((files) => convert(input, files))), outputs),
+      (convert) => async () => {
+        await warmMemory(expected.length, outputs);
+        return timed(() => Promise.all(groups.map((files) => convert(input, files))), outputs);
+      },
     ),
     rounds,
   );

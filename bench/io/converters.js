@@ -73,4 +73,13 @@ async function timed(work, outputs) {
   return sample;
 }
 
-module.exports = { RIVALS, nexus, timed, writesAlone };
+/**
+ * Writes and deletes the files that a run is about to write. A virtual machine may give memory back
+ * to its host seconds after its last use, and whoever touches it next pays several times the cost of
+ * a write. Without this, that decides the result.
+ */
+async function warmMemory(size, outputs) {
+  await timed(() => writesAlone(size)(undefined, outputs), outputs);
+}
+
+module.exports = { RIVALS, nexus, timed, warmMemory, writesAlone };
