@@ -11,9 +11,10 @@ use crate::cached;
 use crate::error::{Error, Result};
 use crate::pool::lower_current_thread;
 
-/// Reads start small, so that a small file costs a small buffer, and double up to the largest.
+/// Reads start small, so that a small file costs a small buffer, and double up to the largest. Each
+/// chunk wakes several threads: half this size is 8% slower, and twice is no faster.
 const FIRST_READ: usize = 64 * 1024;
-const LARGEST_READ: usize = 512 * 1024;
+const LARGEST_READ: usize = 1024 * 1024;
 
 /// A file whose calls end in bounded time, so not a pipe or a terminal. It is read or written at
 /// its own position.
@@ -121,7 +122,8 @@ fn reserve(mut file: &File, size: u64) {
     use rustix::fs::{FallocateFlags, fallocate, fstatfs};
 
     const EXT4: rustix::fs::FsWord = 0xef53;
-    if size >= LARGEST_READ as u64 / 2
+    const LARGE_WRITE: u64 = 256 * 1024;
+    if size >= LARGE_WRITE
         && fstatfs(file).is_ok_and(|system| system.f_type == EXT4)
         && let (Ok(position), Ok(facts)) = (file.stream_position(), file.metadata())
         && position == facts.len()
