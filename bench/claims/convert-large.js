@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
+const { devNull } = require('node:os');
 const { interleave } = require('../harness/measure.js');
 const { ratio } = require('../harness/report.js');
 const { nexus, timed, warmMemory, writesAlone } = require('../io/converters.js');
@@ -10,6 +11,11 @@ const { outputFiles, textFile } = require('../io/texts.js');
 
 const PEAK_MEMORY = require.resolve('../io/peak-memory.js');
 const [SMALL, LARGE] = ['nexus-parallel, 100 MB', 'nexus-parallel, 1 GB'];
+
+function growth(samples) {
+  const value = ratio(samples[LARGE], samples[SMALL]);
+  return { label: 'Time for 1 GB over time for 100 MB', value, atMost: 12 };
+}
 
 module.exports = async () => {
   const outputs = outputFiles(4);
@@ -37,11 +43,14 @@ module.exports = async () => {
     },
     5,
   );
-  const value = ratio(samples[LARGE], samples[SMALL]);
-  const growth = { label: 'Time for 1 GB over time for 100 MB', value, atMost: 12 };
+  const nowhere = outputs.map(() => devNull);
+  const discard = (input) => async () => (await timed(() => nexus(input, nowhere), [])).time;
+  const discarded = await interleave({ [SMALL]: discard(small), [LARGE]: discard(large) }, 11);
+
   const peak = { label: 'Extra MB at 1 GB', value: memory[LARGE][0], atMost: 128 };
   return [
-    { title: 'Milliseconds', samples, targets: [growth] },
+    { title: 'Milliseconds', samples, targets: [growth(samples)] },
+    { title: 'Milliseconds, to the null device', samples: discarded, targets: [growth(discarded)] },
     { title: 'Extra resident MB', samples: memory, targets: [peak] },
   ];
 };
