@@ -60,7 +60,7 @@ class Crew {
    * @param {boolean} isNew Whether that is the arrival of a call.
    */
   attend(isNew) {
-    if (this.#settings !== settings()) this.#reconfigure();
+    this.followSettings();
     let serving = 0;
     /** @type {Member | undefined} */
     let sleeper;
@@ -100,7 +100,9 @@ class Crew {
     for (const member of serving) member.wake(!isOneComing);
   };
 
-  #reconfigure() {
+  /** Retires the workers that `configure` has ruled out. */
+  followSettings() {
+    if (this.#settings === settings()) return;
     this.#settings = settings();
     // A thread cannot regain priority, so a change of it takes new workers.
     const serving = this.members.filter((member) => !member.isRetired);

@@ -194,6 +194,8 @@ function submit({ work, moved, isChunk, isRelayed }, args, control) {
     const parcels = task ? [parcel] : [...closure.parcels, parcel];
     const bytes = task ? parcel.size : parcels.reduce((sum, { size }) => sum + size, 0);
 
+    // Before the call is queued, where a worker that is still polling would take it at once.
+    crew.followSettings();
     const call = new WorkerCall(closure, control, bytes, resolve, reject);
     unclaimed++;
     backlog.add(call);

@@ -46,6 +46,21 @@ test('threads start on first use, at the set priority, and end on close', linuxO
   assert.equal(await node(program(main), { env: { NEXUS_THREADS: '3' } }), '0\ntrue');
 });
 
+test('a worker that is still polling takes no call made after configure', linuxOnly, async () => {
+  const main = async (Nexus) => {
+    const niceness = Nexus.task(() => require('node:os').getPriority());
+    let stale = 0;
+    for (let round = 0; round < 24; round++) {
+      const priority = 18 + (round % 2);
+      Nexus.configure({ threads: 1, priority });
+      // Workers poll only while calls come this fast.
+      for (let call = 0; call < 300; call++) if ((await niceness()) !== priority) stale++;
+    }
+    console.log(stale);
+  };
+  assert.equal(await node(program(main)), '0');
+});
+
 test('threads number the cores that the process may use', linuxOnly, async () => {
   const main = (Nexus) =>
     Nexus.qrcode.toDataURL('a').then(() => console.log(Nexus.stats().threads));

@@ -68,7 +68,9 @@ function work() {
 
 function claim() {
   Atomics.store(cells, Cell.CURRENT, CLAIMING);
-  const entry = Atomics.load(cells, Cell.RETIRED) ? undefined : queue.claim(setup.number);
+  // In this order, a worker that sees a call also sees that it was retired before that came.
+  const isWanted = queue.length > 0 && !Atomics.load(cells, Cell.RETIRED);
+  const entry = isWanted ? queue.claim(setup.number) : undefined;
   if (entry) Atomics.add(cells, Cell.ACTIVE, 1);
   Atomics.store(cells, Cell.CURRENT, 0);
   return entry;
