@@ -29,6 +29,8 @@ const BATCH = 256;
 const DOZE = 1;
 /** How often a retired worker is looked at, in milliseconds. */
 const REVIEW_PERIOD = 100;
+/** The unanswered pings that make it stuck. At its low priority, a sound one may miss several. */
+const MISSED_PINGS = 20;
 
 class Member {
   /** @type {unknown} What it died of. */
@@ -156,25 +158,28 @@ class Member {
   /** Gives it no more tasks, and ends it once that harms no task that someone awaits. */
   retire() {
     Atomics.store(this.cells, Cell.RETIRED, 1);
-    if (!this.#reviewTimer) this.#review(-1);
+    if (!this.#reviewTimer) this.#review(-1, 0);
     this.#listener.drained();
   }
 
-  /** @param {number} pongsBefore */
-  #review(pongsBefore) {
+  /**
+   * @param {number} pongsBefore
+   * @param {number} missedBefore
+   */
+  #review(pongsBefore, missedBefore) {
     // The worker sets CLAIMING before it reads RETIRED, so one of us sees the other's mark.
     const current = Atomics.load(this.cells, Cell.CURRENT);
     const live = this.#listener.liveTags(this);
     const pongs = Atomics.load(this.cells, Cell.PONGS);
+    const missed = pongs === pongsBefore && !live.includes(current) ? missedBefore + 1 : 0;
     const isUnwanted = live.length === 0 && (this.#isOverdue || this.#strays.size === 0);
     // Tasks that share a worker with a runaway can never finish.
-    const isStuck =
-      this.#isOverdue && this.#strays.size > 0 && pongs === pongsBefore && !live.includes(current);
+    const isStuck = this.#isOverdue && this.#strays.size > 0 && missed >= MISSED_PINGS;
     if (current !== CLAIMING && (isUnwanted || isStuck)) {
       this.dismiss();
     } else {
       this.send({ type: 'ping' });
-      this.#reviewTimer = setTimeout(() => this.#review(pongs), REVIEW_PERIOD).unref();
+      this.#reviewTimer = setTimeout(() => this.#review(pongs, missed), REVIEW_PERIOD).unref();
     }
   }
 

@@ -107,11 +107,13 @@ test('a task beside one that only lingers may finish, and one beside a runaway r
   const gate = Nexus.atomic();
   const wait = Nexus.task(async (value) => {
     while (gate.value < value) await sleep(1);
+    // A pause like this is also what a worker meets on a busy machine.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 350);
     return 'finished';
   });
   const spared = wait(1);
   await abortWhenRunning((started) => sleep(FOREVER, started.add()));
-  await sleep(1200);
+  await sleep(700);
   gate.add();
   assert.equal(await spared, 'finished');
 
