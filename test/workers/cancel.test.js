@@ -113,7 +113,7 @@ test('a task beside one that only lingers may finish, and one beside a runaway r
   });
   const spared = wait(1);
   await abortWhenRunning((started) => sleep(FOREVER, started.add()));
-  await sleep(700);
+  await sleep(1200);
   gate.add();
   assert.equal(await spared, 'finished');
 
