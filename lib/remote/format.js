@@ -59,6 +59,7 @@ function pack(name, write, copy) {
     const message = `The size of the ${name} is ${parcel.size} bytes, and the limit through Redis is ${MAX_BYTES}. Keep the data elsewhere, and send its address`;
     throw new NexusError('ERR_NEXUS_TOO_LARGE', message);
   }
+  if (parcel.anchors) throw cannotCross(`Part of the ${name} is a handle from Nexus.onMain`);
   if (parcel.extras.length > 0) {
     const [extra] = parcel.extras;
     const kind = types.isSharedArrayBuffer(extra)
@@ -81,7 +82,10 @@ function pack(name, write, copy) {
 function unpack(what, bytes, start, read) {
   try {
     if (start >= bytes.length) throw new RangeError('It has no bytes');
-    const decoder = new Decoder({ bytes, start, end: bytes.length, extras: [] }, []);
+    const decoder = new Decoder(
+      { bytes, start, end: bytes.length, extras: [], isForeign: true },
+      [],
+    );
     const value = read(decoder);
     if (decoder.position !== bytes.length) throw new RangeError('It has the wrong length');
     return value;

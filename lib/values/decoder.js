@@ -10,6 +10,7 @@ const { excerpt } = require('../errors.js');
 const { Atomic } = require('./atomic.js');
 const { Reader } = require('./bytes.js');
 const { blankError, restoreField } = require('./error-parts.js');
+const { reviveHandle } = require('./handles.js');
 const { Tag } = require('./tags.js');
 
 /** @import { Portable } from './tags.js' */
@@ -47,6 +48,7 @@ class Decoder {
   #in;
   #extras;
   #table;
+  #isForeign;
 
   /**
    * @param {Portable} parcel
@@ -56,6 +58,7 @@ class Decoder {
     this.#in = new Reader(parcel);
     this.#extras = parcel.extras;
     this.#table = table;
+    this.#isForeign = parcel.isForeign;
   }
 
   /** Where the next byte is. Reading past the end is not always an error, so this may be beyond it. */
@@ -98,6 +101,9 @@ class Decoder {
       }
       case Tag.EXTRA:
         return lookUp(this.#extras, input.count());
+      case Tag.HANDLE:
+        if (this.#isForeign) throw new RangeError('A handle cannot come from another process');
+        return reviveHandle(this.read(), this.list());
       case Tag.INSTANCE: {
         const type = this.read();
         if (typeof type !== 'function') wrongType('A class');

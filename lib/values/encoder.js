@@ -8,9 +8,11 @@ const { Atomic, memoryOf } = require('./atomic.js');
 const { Writer } = require('./bytes.js');
 const classes = require('./classes.js');
 const { inheritedFields } = require('./error-parts.js');
+const { addresses } = require('./handles.js');
 const { Tag } = require('./tags.js');
 const { Uncloneable } = require('./uncloneable.js');
 
+/** @import { Address, Anchor } from './handles.js' */
 /** @import { Link, Parcel } from './tags.js' */
 
 /**
@@ -39,6 +41,8 @@ class Encoder {
   #extras = [];
   /** @type {any[]} */
   #transfer = [];
+  /** @type {Anchor[] | undefined} */
+  #anchors;
   #extraSize = 0;
   #depth = 0;
   #linker;
@@ -57,7 +61,9 @@ class Encoder {
 
   /** @returns {Parcel} */
   finish() {
-    return this.#out.finish(this.#extras, this.#transfer, this.#extraSize);
+    const parcel = this.#out.finish(this.#extras, this.#transfer, this.#extraSize);
+    if (this.#anchors) parcel.anchors = this.#anchors;
+    return parcel;
   }
 
   /**
@@ -82,6 +88,8 @@ class Encoder {
       this.#text(Tag.BIGINT, String(value));
     } else if (typeof value === 'symbol') {
       this.#symbol(value);
+    } else if (typeof value === 'function' && addresses.has(value)) {
+      this.#handle(/** @type {Address} */ (addresses.get(value)));
     } else if (!(this.#linker.exact && this.#link(value))) {
       if (typeof value === 'function') throw new Uncloneable('a function');
       this.#object(value);
@@ -163,6 +171,15 @@ class Encoder {
     this.#out.byte(Tag.LINK);
     this.#out.count(index);
     this.write(key);
+  }
+
+  /** @param {Address} address */
+  #handle({ anchor, path }) {
+    this.#out.byte(Tag.HANDLE);
+    this.write(anchor.id);
+    this.list(path);
+    this.#anchors ??= [];
+    this.#anchors.push(anchor);
   }
 
   /** @param {symbol} symbol */

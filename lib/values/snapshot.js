@@ -9,8 +9,8 @@ const { NO_LINKS, encode } = require('./encoder.js');
  */
 function snapshotOf(value) {
   try {
-    const { bytes, start, end, extras } = encode(value, 'value', NO_LINKS);
-    return extras.length === 0 ? new Uint8Array(bytes.subarray(start, end)) : undefined;
+    const { bytes, start, end, extras, anchors } = encode(value, 'value', NO_LINKS);
+    return extras.length === 0 && !anchors ? new Uint8Array(bytes.subarray(start, end)) : undefined;
   } catch {
     return undefined;
   }

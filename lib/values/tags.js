@@ -11,9 +11,14 @@
  *   strings and buffers too large to be worth copying into `bytes`.
  * @property {any[]} transfer Extras that are the parcel's own, and may be moved.
  * @property {number} size The bytes held, extras included.
+ * @property {import('./handles.js').Anchor[]} [anchors] Those of its handles. They have to stay
+ *   reachable until the parcel has been read.
  */
 
-/** @typedef {Omit<Parcel, 'transfer' | 'size'>} Portable What a decoder needs of a parcel. */
+/**
+ * What a decoder needs of a parcel. One that `isForeign` comes from another process.
+ * @typedef {Omit<Parcel, 'transfer' | 'size' | 'anchors'> & { isForeign?: boolean }} Portable
+ */
 
 /**
  * Where the other side finds something that is not copied: an entry of the table that both sides
@@ -57,6 +62,8 @@ const Tag = Object.freeze({
   INSTANCE: 28,
   /** In place of a property's value: its descriptor. */
   DESCRIPTOR: 29,
+  /** See `handles.js`. It is never stored. */
+  HANDLE: 30,
 });
 
 module.exports = { Tag };
