@@ -30,6 +30,7 @@ const { binaryPath } = require('./binary.js');
  * @property {() => string[]} taskNames
  * @property {() => string[]} networkCalls
  * @property {() => number} availableCores
+ * @property {() => number | null} cpuQuota
  * @property {(niceness: number) => void} lowerPriority
  * @property {(task: number, args: Arguments) => Outcome} runHere
  * @property {(path: string) => [mode: number, modified: number] | null} statCached

@@ -41,10 +41,17 @@ pub fn available_cores() -> u32 {
     pool::available_cores() as u32
 }
 
-/// Gives the calling thread the priority of a pool thread.
+/// The whole cores that a cgroup's CPU quota allows, or null unless they are fewer than those of the
+/// affinity mask.
+#[napi(catch_unwind)]
+pub fn cpu_quota() -> Option<u32> {
+    pool::cpu_quota().map(|cores| cores as u32)
+}
+
+/// Gives the calling thread the priority of a pool thread. Rust's own threads never inherit it.
 #[napi(catch_unwind)]
 pub fn lower_priority(niceness: u8) {
-    pool::lower_current_thread(niceness);
+    pool::lower_worker_thread(niceness);
 }
 
 /// Runs a task on the calling thread. Gives `[true, value]` or `[false, failure]`.

@@ -4,8 +4,8 @@ use std::sync::Mutex;
 
 use tokio::runtime::{Builder, Runtime};
 
-use crate::error::{Error, Kind, Result, catch_panic};
-use crate::pool::{available_cores, lock};
+use crate::error::{Error, Kind, Result};
+use crate::pool::{at_normal_priority, available_cores, lock};
 
 /// File calls beyond this many at once wait for a thread.
 const BLOCKING_THREADS: usize = 64;
@@ -26,7 +26,7 @@ pub fn runtime() -> Result<&'static Runtime> {
         .worker_threads((available_cores() / 2).clamp(1, MOST_WORKERS))
         .max_blocking_threads(BLOCKING_THREADS);
     // tokio panics when the system refuses a thread.
-    let built = catch_panic(|| {
+    let built = at_normal_priority(move || {
         builder.enable_all().thread_name("nexus-io").build().map_err(Error::internal)
     });
     let runtime =

@@ -1,12 +1,14 @@
 //! The CPU threads, and the queue that feeds them.
 
+mod cores;
 mod priority;
 mod queue;
 mod share;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-pub use priority::lower_current_thread;
+pub use cores::{available_cores, cpu_quota};
+pub use priority::{at_normal_priority, lower_current_thread, lower_worker_thread};
 pub use queue::{Event, Job, Load, Queue};
 pub use share::{share, sharers};
 
@@ -39,18 +41,7 @@ impl Pool {
         if let Some(pool) = running.filter_map(|(_, pool)| pool.upgrade()).next() {
             return Ok(Self(pool));
         }
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(settings.threads)
-            .thread_name(|index| format!("nexus-cpu-{index}"))
-            .start_handler(move |_| lower_current_thread(settings.niceness))
-            // Jobs catch their own panics. Without a handler, any other would abort the process.
-            .panic_handler(drop)
-            .build()
-            .map_err(|cause| {
-                let message = format!("Could not start {} threads: {cause}", settings.threads);
-                Error::new(Kind::NoResources, message)
-            })?;
-        let pool = Arc::new(pool);
+        let pool = Arc::new(at_normal_priority(move || start_threads(settings))?);
         pools.push((settings, Arc::downgrade(&pool)));
         Ok(Self(pool))
     }
@@ -71,9 +62,18 @@ impl Pool {
     }
 }
 
-/// The cores that this process may use, given its affinity mask and its cgroup's CPU quota.
-pub fn available_cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+fn start_threads(settings: Settings) -> Result<rayon::ThreadPool> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(settings.threads)
+        .thread_name(|index| format!("nexus-cpu-{index}"))
+        .start_handler(move |_| lower_current_thread(settings.niceness))
+        // Jobs catch their own panics. Without a handler, any other would abort the process.
+        .panic_handler(drop)
+        .build()
+        .map_err(|cause| {
+            let message = format!("Could not start {} threads: {cause}", settings.threads);
+            Error::new(Kind::NoResources, message)
+        })
 }
 
 /// Locks a mutex, poisoned or not. No task's code runs under our locks, so what they guard is whole.
@@ -104,5 +104,17 @@ mod tests {
         let pool = Pool::shared(Settings { threads: 1, niceness: 19 }).unwrap();
         assert_eq!(pool.0.install(niceness), Ok(19));
         assert_eq!(niceness(), before);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn threads_do_not_inherit_the_niceness_of_a_worker() {
+        let niceness = || rustix::process::getpriority_process(Some(rustix::thread::gettid()));
+        let worker = std::thread::spawn(move || {
+            lower_worker_thread(19);
+            let pool = Pool::shared(Settings { threads: 5, niceness: 0 }).unwrap();
+            (niceness(), pool.0.install(niceness))
+        });
+        assert_eq!(worker.join().unwrap(), (Ok(19), niceness()));
     }
 }
