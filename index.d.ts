@@ -2,6 +2,7 @@
 
 import type { AsyncLocalStorage } from 'node:async_hooks';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Pool, PoolOptions } from './types/pools.js';
 
 export * from './types/codecs.js';
 export { EventEmitter, type EventMap } from './types/emitter.js';
@@ -10,6 +11,7 @@ export * as image from './types/image.js';
 export * as IO from './types/io.js';
 export * as Net from './types/net.js';
 export { all, type MapOptions, map, Promise } from './types/parallel.js';
+export { type OnMain, onMain, type Pool, type PoolOptions, pool, warm } from './types/pools.js';
 /** The drop-in for `qrcode`. The same object as `nexus-parallel/qrcode`. */
 export * as qrcode from './types/qrcode.js';
 export { Context, Module, Scheduler, script, version } from './types/runtime.js';
@@ -25,10 +27,12 @@ export {
   atomic,
   current,
   type Offloaded,
+  type OffloadOptions,
   offload,
   run,
   type Task,
   type TaskCallOptions,
+  type TaskOptions,
   type TaskResult,
   task,
 } from './types/tasks.js';
@@ -79,17 +83,13 @@ export class NexusError extends Error {
   readonly offset?: number;
 }
 
-export interface Configuration {
-  /** Threads in a pool, 1 to 255. Default: `NEXUS_THREADS`, or the cores the process may use. */
-  threads?: number | undefined;
-  /** The threads' niceness, from 0 (as the event loop) to 19 (lowest). Default: 19. */
-  priority?: number | undefined;
-  /** Tasks that may wait for a thread. More are refused with status 503. Default: 1,000,000. */
-  maxQueue?: number | undefined;
-  /** Bytes of input that unfinished tasks may hold. Default: 1 GiB. */
-  maxQueueBytes?: number | undefined;
-  /** Milliseconds that an aborted task may run on before its worker is ended. Default: 1,000. */
-  killAfter?: number | undefined;
+/** The default pool's options, and those that hold for the whole process. */
+export interface Configuration extends PoolOptions {
+  /**
+   * Runs JavaScript tasks on the calling thread, where mocks, breakpoints and coverage see them.
+   * Arguments and results are still copied. Default: false, or `NEXUS_SAME_THREAD`.
+   */
+  sameThread?: boolean | undefined;
   /** The instances whose stores are copied into tasks. */
   context?: readonly AsyncLocalStorage<unknown>[] | undefined;
   /** Error classes for which `instanceof` is to hold after a task throws. Matched by name. */
@@ -129,12 +129,13 @@ export interface Stats {
   run: Percentiles;
 }
 
-/** A snapshot of the work started from this thread. */
+/** A snapshot of the work started from this thread, in all pools together. */
 export function stats(): Stats;
 
 /**
- * Refuses new tasks, waits for the admitted ones and ends the threads. Tasks still unfinished after
- * `timeout` (default: 10,000 ms) reject. Once it resolves, a new task starts the threads again.
+ * Refuses new tasks, waits for the admitted ones and ends the threads of every pool. Tasks still
+ * unfinished after `timeout` (default: 10,000 ms) reject. Once it resolves, a new task starts the
+ * threads again.
  *
  * A process exits without it: idle threads never keep one alive.
  */
@@ -148,6 +149,8 @@ export interface MiddlewareOptions {
    * async handler must catch. Default: false.
    */
   cancelOnDisconnect?: boolean | undefined;
+  /** The pool whose queue counts. Default: the default pool and the built-in tasks. */
+  pool?: Pool | undefined;
 }
 
 /**

@@ -2,6 +2,8 @@
 
 // Checks of arguments and options. Each gives the value back, or throws an error that names it.
 
+const path = require('node:path');
+const { fileURLToPath } = require('node:url');
 const { excerpt, invalidArgument, misuse } = require('./errors.js');
 const { MAX_DELAY } = require('./timers.js');
 
@@ -62,6 +64,30 @@ function checkFunction(name, value) {
 }
 
 /**
+ * The name of a pool or a task, which messages and metrics show.
+ * @param {string} name
+ * @param {unknown} value
+ */
+function checkName(name, value) {
+  if (typeof value === 'string' && value.length > 0 && value.length <= 200) return value;
+  throw invalidArgument(name, 'a string of 1 to 200 characters', value);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} location
+ * @returns {string} The absolute path of a module that workers are to load.
+ */
+function checkModulePath(name, location) {
+  const text = location instanceof URL ? location.href : location;
+  if (typeof text === 'string' && text.startsWith('file:')) return fileURLToPath(text);
+  if (typeof text === 'string' && path.isAbsolute(text)) return text;
+  const expected =
+    "an absolute path or a file: URL, such as require.resolve('./x') or new URL('./x.js', import.meta.url)";
+  throw invalidArgument(name, expected, location);
+}
+
+/**
  * @template {object} T
  * @param {T | null | undefined} options
  * @param {readonly string[]} [known] If given, any other key is an error.
@@ -83,6 +109,8 @@ module.exports = {
   checkDuration,
   checkFunction,
   checkInteger,
+  checkModulePath,
+  checkName,
   checkOptions,
   fromText,
 };

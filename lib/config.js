@@ -1,13 +1,36 @@
 'use strict';
 
+// The settings of a pool, and those that hold for the whole process.
+
 const { AsyncLocalStorage } = require('node:async_hooks');
-const { checkDuration, checkInteger, checkOptions, fromText } = require('./checks.js');
+const {
+  checkBoolean,
+  checkDuration,
+  checkInteger,
+  checkModulePath,
+  checkName,
+  checkOptions,
+  fromText,
+} = require('./checks.js');
 const { invalidArgument } = require('./errors.js');
 
-/** @import { Configuration } from '../index.js' */
-/** @typedef {Readonly<Required<Omit<Configuration, 'threads'>> & { threads?: number }>} Settings */
+/** @import { Configuration, PoolOptions } from '../index.js' */
+
+/**
+ * @template Options
+ * @typedef {{ readonly [Key in keyof Options]-?: Exclude<Options[Key], undefined | URL> }} Filled
+ */
+/** @typedef {Filled<Omit<PoolOptions, 'threads'>> & { readonly threads: number | undefined }} PoolSettings */
+/** @typedef {PoolSettings & Filled<Omit<Configuration, keyof PoolOptions>>} Settings */
+/** @typedef {(name: string, value: any) => unknown} Check */
 
 const MAX_THREADS = 255;
+const RESOURCE_LIMITS = [
+  'maxOldGenerationSizeMb',
+  'maxYoungGenerationSizeMb',
+  'codeRangeSizeMb',
+  'stackSizeMb',
+];
 
 /**
  * @param {string} name
@@ -20,13 +43,60 @@ function checkList(name, value, items, isItem) {
   throw invalidArgument(name, `an array of ${items}`, value);
 }
 
-/** @type {{ [Key in keyof Configuration]-?: (name: string, value: unknown) => Settings[Key] }} */
-const CHECKS = {
+/**
+ * Gives a copy of an object, less its undefined values.
+ * @param {string} name
+ * @param {unknown} value
+ * @param {Check} checkEntry
+ */
+function checkRecord(name, value, checkEntry) {
+  if (typeof value !== 'object' || value === null || Array.isArray(value))
+    throw invalidArgument(name, 'an object', value);
+  const entries = Object.entries(value).filter(([, entry]) => entry !== undefined);
+  for (const [key, entry] of entries) checkEntry(key, entry);
+  return Object.fromEntries(entries);
+}
+
+/**
+ * Lets null stand for the default, since `configure` passes over undefined.
+ * @param {Check} check
+ * @returns {Check}
+ */
+const orNull = (check) => (name, value) => (value === null ? null : check(name, value));
+
+/** @type {Record<keyof PoolOptions, Check>} */
+const POOL_CHECKS = {
+  name: checkName,
   threads: (name, value) => checkInteger(name, value, 1, MAX_THREADS),
   priority: (name, value) => checkInteger(name, value, 0, 19),
   maxQueue: (name, value) => checkInteger(name, value, 0, Infinity),
   maxQueueBytes: (name, value) => checkInteger(name, value, 1, Infinity),
   killAfter: checkDuration,
+  idleTimeout: checkDuration,
+  recycleAfter: (name, value) => checkInteger(name, value, 1, Infinity),
+  resourceLimits: orNull((name, value) =>
+    checkRecord(name, value, (key, limit) => {
+      if (!RESOURCE_LIMITS.includes(key))
+        throw invalidArgument(`A key of ${name}`, `one of ${RESOURCE_LIMITS.join(', ')}`, key);
+      if (!(Number.isFinite(limit) && limit > 0))
+        throw invalidArgument(`${name}.${key}`, 'a number of megabytes above 0', limit);
+    }),
+  ),
+  env: orNull((name, value) =>
+    checkRecord(name, value, (key, text) => {
+      if (typeof text !== 'string') throw invalidArgument(`${name}.${key}`, 'a string', text);
+    }),
+  ),
+  execArgv: orNull((name, value) =>
+    checkList(name, value, 'strings', (item) => typeof item === 'string'),
+  ),
+  preload: orNull(checkModulePath),
+};
+
+/** @type {Record<keyof Configuration, Check>} */
+const CHECKS = {
+  ...POOL_CHECKS,
+  sameThread: checkBoolean,
   context: (name, value) =>
     checkList(
       name,
@@ -38,22 +108,61 @@ const CHECKS = {
     checkList(name, value, 'error classes', (item) => typeof item?.prototype?.message === 'string'),
 };
 
-function threadsFromEnvironment() {
-  const text = process.env.NEXUS_THREADS;
-  if (!text) return undefined;
-  return CHECKS.threads('NEXUS_THREADS', fromText(text));
+/** @param {string} name An environment variable that turns something on or off. */
+function switchFromEnvironment(name) {
+  const text = process.env[name]?.trim().toLowerCase() || '0';
+  if (text === '1' || text === 'true') return true;
+  if (text === '0' || text === 'false') return false;
+  throw invalidArgument(name, '1 or 0', process.env[name]);
 }
 
-/** @type {Settings} */
-let current = {
-  threads: threadsFromEnvironment(),
-  priority: 19,
+const { NEXUS_THREADS } = process.env;
+
+/** @type {PoolSettings} */
+const POOL_DEFAULTS = {
+  name: 'default',
+  threads: NEXUS_THREADS
+    ? checkInteger('NEXUS_THREADS', fromText(NEXUS_THREADS), 1, MAX_THREADS)
+    : undefined,
+  priority: 5,
   maxQueue: 1_000_000,
   maxQueueBytes: 2 ** 30,
   killAfter: 1000,
+  idleTimeout: Infinity,
+  recycleAfter: Infinity,
+  resourceLimits: null,
+  env: null,
+  execArgv: null,
+  preload: null,
+};
+
+/** @type {Settings} */
+let current = {
+  ...POOL_DEFAULTS,
+  sameThread: switchFromEnvironment('NEXUS_SAME_THREAD'),
   context: [],
   errors: [],
 };
+
+/**
+ * @param {object | undefined} options
+ * @param {Record<string, Check>} checks
+ */
+function readOptions(options, checks) {
+  const given = Object.entries(checkOptions(options, Object.keys(checks)));
+  return Object.fromEntries(
+    given.flatMap(([key, value]) => (value === undefined ? [] : [[key, checks[key](key, value)]])),
+  );
+}
+
+/**
+ * @param {PoolOptions | undefined} options
+ * @param {string} name The pool's name if the options give none.
+ * @returns {PoolSettings}
+ */
+function readPoolOptions(options, name) {
+  return { ...POOL_DEFAULTS, name, ...readOptions(options, POOL_CHECKS) };
+}
 
 /** The settings in force. `configure` replaces the object, so a pool can tell by `!==`. */
 function settings() {
@@ -62,11 +171,7 @@ function settings() {
 
 /** @type {typeof import('../index.js').configure} */
 function configure(options) {
-  const given = Object.entries(checkOptions(options, Object.keys(CHECKS)));
-  const changes = given
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => [key, CHECKS[/** @type {keyof Configuration} */ (key)](key, value)]);
-  current = { ...current, ...Object.fromEntries(changes) };
+  current = { ...current, ...readOptions(options, CHECKS) };
 }
 
-module.exports = { MAX_THREADS, configure, settings };
+module.exports = { MAX_THREADS, configure, readPoolOptions, settings };

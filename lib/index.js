@@ -20,8 +20,11 @@ const atomic = lazyFunction('atomic', () => require('./values/atomic.js'));
 const hash = lazyFunction('hash', () => require('./tasks/codecs.js'));
 const metrics = lazyFunction('metrics', () => require('./express/metrics.js'));
 const middleware = lazyFunction('middleware', () => require('./express/middleware.js'));
+const onMain = lazyFunction('onMain', () => require('./workers/on-main/index.js'));
+const pool = lazyFunction('pool', () => require('./pool.js'));
 const serve = lazyFunction('serve', () => require('./serve/index.js'));
 const transcode = lazyFunction('transcode', () => require('./tasks/codecs.js'));
+const warm = lazyFunction('warm', () => require('./workers/warm.js'));
 
 const { all } = ParallelPromise;
 const version = '0.1.0';
@@ -52,6 +55,8 @@ module.exports = {
   metrics,
   middleware,
   offload,
+  onMain,
+  pool,
   qrcode: below,
   run,
   script,
@@ -60,6 +65,7 @@ module.exports = {
   task,
   transcode,
   version,
+  warm,
 };
 
 lazy(

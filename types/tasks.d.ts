@@ -9,6 +9,20 @@ export interface TaskCallOptions extends CallOptions {
   transfer?:
     | ReadonlyArray<ArrayBufferLike | ArrayBufferView | import('node:worker_threads').MessagePort>
     | undefined;
+  /** Among waiting calls, a higher number goes first. Default: 0. */
+  urgency?: number | undefined;
+}
+
+export interface OffloadOptions {
+  /** The name in traces and metrics. An offloaded export's is `name.export`. */
+  name?: string | undefined;
+  /** The most calls that run at once. A module's exports share the limit. Default: no limit. */
+  concurrency?: number | undefined;
+}
+
+export interface TaskOptions extends OffloadOptions {
+  /** The outer variables by name, for where there is no `node:inspector`. */
+  scope?: Record<string, unknown> | undefined;
 }
 
 type Streamed<Item, Return> = AsyncIterable<Item> & {
@@ -37,12 +51,8 @@ export interface Task<Fn extends AnyFunction> {
 /**
  * Makes a function run on a worker, along with what it closes over: data and helpers are copied at
  * the first call, and modules are loaded again. Changing captured data is an error.
- * @param options.scope The outer variables by name, for where there is no `node:inspector`.
  */
-export function task<Fn extends AnyFunction>(
-  fn: Fn,
-  options?: { scope?: Record<string, unknown> | undefined },
-): Task<Fn>;
+export function task<Fn extends AnyFunction>(fn: Fn, options?: TaskOptions): Task<Fn>;
 
 /** Runs a function on a worker once. It captures anew on each call. */
 export function run<Fn extends AnyFunction>(
@@ -64,6 +74,7 @@ export type Offloaded<Exports> = {
  */
 export function offload<Exports = Record<string, AnyFunction>>(
   module: string | URL,
+  options?: OffloadOptions,
 ): Offloaded<Exports>;
 
 export const current: {
@@ -77,7 +88,7 @@ export const current: {
 /** An integer that all threads share. Capture it or pass it as an argument. */
 export interface Atomic {
   readonly value: number;
-  /** Adds `amount` (default: 1), and gives the new value. */
+  /** Adds `amount` (default: 1), and gives the new value. It throws past a safe integer. */
   add(amount?: number): number;
   store(value: number): void;
   /** Stores `value` if the current value is `expected`. Gives the value that it found. */

@@ -1,12 +1,11 @@
 'use strict';
 
-const { MAX_DELAY, clearTimeout, setTimeout } = require('../timers.js');
+const { MAX_DELAY, clearTimeout, setImmediate, setTimeout } = require('../timers.js');
 const { throwIfAborted, timeoutError } = require('./control.js');
-const { admit, release, totals } = require('./ledger.js');
 const { unwatch, watch } = require('./signals.js');
 
 /** @import { Control } from './control.js' */
-/** @import { Pool } from './pool.js' */
+/** @import { Executor } from './executor.js' */
 
 let nextId = 1;
 
@@ -19,37 +18,41 @@ function takeId() {
 class Call {
   id = takeId();
   settled = false;
+  /** The milliseconds for which other tasks kept it from running. Its timeout leaves them out. */
+  delayed = 0;
   /** @type {NodeJS.Timeout | undefined} */
   #timer;
-  #pool;
-  #control;
   #bytes;
   #resolve;
   #reject;
 
   /**
    * Admits the call, or throws if it is already aborted or there is no room.
-   * @param {Pool<any>} pool
+   * @param {Executor<any>} executor
    * @param {Control} control
    * @param {number} bytes The size of its input.
    * @param {(value: any) => void} resolve
    * @param {(reason: unknown) => void} reject
+   * @param {{ isHeld?: boolean, isWarmUp?: boolean }} [kind] A held call has to wait even if a thread
+   *   is free. A warm-up runs no task, so it is outside the limits and the stats.
    */
-  constructor(pool, control, bytes, resolve, reject) {
+  constructor(executor, control, bytes, resolve, reject, kind) {
     throwIfAborted(control);
-    admit(pool, bytes, control.isFollowUp);
-    this.#pool = pool;
-    this.#control = control;
+    this.isWarmUp = kind?.isWarmUp === true;
+    if (this.isWarmUp) executor.ledger.hold(bytes);
+    else executor.ledger.admit(executor, bytes, control, kind?.isHeld === true);
+    this.executor = executor;
+    this.control = control;
     this.#bytes = bytes;
     this.#resolve = resolve;
     this.#reject = reject;
-    pool.add(this);
+    executor.add(this);
     for (const signal of control.signals) watch(signal, this);
   }
 
   /** Whether the pool has to report the start. */
   get timed() {
-    return this.#control.timeout !== Infinity;
+    return this.control.timeout !== Infinity;
   }
 
   /**
@@ -69,12 +72,21 @@ class Call {
    * @param {number} [allowance] Milliseconds on top of it.
    */
   started(allowance = 0) {
-    const { timeout } = this.#control;
+    this.expireIn(this.control.timeout + allowance);
+  }
+
+  /** @param {number} delay */
+  expireIn(delay) {
     if (this.#timer) clearTimeout(this.#timer);
-    this.#timer = setTimeout(
-      () => this.abort(timeoutError(timeout)),
-      Math.min(timeout + allowance, MAX_DELAY),
-    );
+    // After a stall of the event loop, timers run before the results that came in time are read.
+    const expire = () => setImmediate(() => this.settled || this.#timer !== timer || this.expire());
+    const timer = setTimeout(expire, Math.min(delay, MAX_DELAY));
+    this.#timer = timer;
+  }
+
+  /** Is called when the timeout has passed on the clock. */
+  expire() {
+    this.abort(timeoutError(this.control.timeout));
   }
 
   /**
@@ -85,11 +97,13 @@ class Call {
    * @param {number} ran
    */
   finished(succeeded, outcome, waited, ran) {
-    totals.wait.add(waited);
-    totals.run.add(ran);
-    this.#pool.noteRunTime(ran);
+    const { executor, control } = this;
+    if (!this.isWarmUp) {
+      executor.ledger.time(waited, ran);
+      executor.runTime.add(ran);
+    }
     // A busy event loop can hear of the end before the timer fires. The verdict is the same.
-    if (ran > this.#control.timeout) this.settle(false, timeoutError(this.#control.timeout));
+    if (ran - this.delayed > control.timeout) this.settle(false, timeoutError(control.timeout));
     else this.settle(succeeded, outcome);
   }
 
@@ -99,7 +113,7 @@ class Call {
    */
   abort(reason) {
     if (this.settled) return;
-    this.#pool.cancel(this, reason);
+    this.executor.cancel(this, reason);
     this.settle(false, reason);
   }
 
@@ -111,11 +125,13 @@ class Call {
     if (this.settled) return;
     this.settled = true;
     if (this.#timer) clearTimeout(this.#timer);
-    for (const signal of this.#control.signals) unwatch(signal, this);
-    this.#pool.remove(this);
+    for (const signal of this.control.signals) unwatch(signal, this);
+    const { executor } = this;
+    executor.remove(this);
     if (succeeded) this.#resolve(outcome);
     else this.#reject(outcome);
-    release(this.#bytes, succeeded);
+    if (!this.isWarmUp) executor.ledger.count(succeeded ? 'completed' : 'failed');
+    executor.ledger.release(this.#bytes);
   }
 }
 

@@ -7,14 +7,30 @@ const { checkDuration } = require('../checks.js');
 const { NexusError, invalidArgument } = require('../errors.js');
 
 /** @import { CallOptions } from '../../index.js' */
-/** @typedef {{ readonly signals: readonly AbortSignal[], readonly timeout: number, isFollowUp?: boolean | undefined }} Control */
+/** @import { Call } from './call.js' */
+
+/**
+ * @typedef {object} Control
+ * @property {readonly AbortSignal[]} signals
+ * @property {number} timeout
+ * @property {Call | undefined} [caller] The unsettled call on whose behalf this one is made.
+ * @property {boolean | undefined} [isPaced] The call is one of a series that `Ledger#holdOpen`
+ *   covers, and whose maker tries again if there is no room.
+ */
+
+/**
+ * @typedef {object} Scope
+ * @property {AbortSignal | undefined} signal It cancels the tasks that are started in the scope.
+ * @property {AbortSignal} [ownSignal] What `Nexus.current.signal` gives, if that is another one.
+ * @property {Call | undefined} [call] The call of this thread's on whose behalf the code runs.
+ */
 
 /** @type {Control} */
 const UNCONTROLLED = { signals: [], timeout: Infinity };
 
 /**
  * The request or the task on whose behalf code runs. Costs nothing until its first `run`.
- * @type {AsyncLocalStorage<{ readonly signal: AbortSignal }>}
+ * @type {AsyncLocalStorage<Scope>}
  */
 const parentScope = new AsyncLocalStorage();
 
@@ -23,8 +39,9 @@ const parentScope = new AsyncLocalStorage();
  * @returns {Control}
  */
 function readControl({ signal, timeout }) {
-  const inherited = signal === null ? undefined : parentScope.getStore()?.signal;
-  if (signal == null && timeout == null && !inherited) return UNCONTROLLED;
+  const scope = parentScope.getStore();
+  if (signal == null && timeout == null && !scope) return UNCONTROLLED;
+  const inherited = signal === null ? undefined : scope?.signal;
 
   const signals = inherited && inherited !== signal ? [inherited] : [];
   if (signal != null) {
@@ -33,8 +50,9 @@ function readControl({ signal, timeout }) {
     }
     signals.push(signal);
   }
+  const caller = scope?.call?.settled ? undefined : scope?.call;
   // As elsewhere in Node, a timeout of 0 means none.
-  return { signals, timeout: checkDuration('timeout', timeout ?? 0) || Infinity };
+  return { signals, timeout: checkDuration('timeout', timeout ?? 0) || Infinity, caller };
 }
 
 /** @param {number} timeout */

@@ -24,4 +24,18 @@ class Durations {
   }
 }
 
-module.exports = { Durations };
+/** About how many of the latest durations a moving mean follows. */
+const MEAN_SPAN = 64;
+
+class MovingMean {
+  value = 0;
+  #samples = 0;
+
+  /** @param {number} duration */
+  add(duration) {
+    if (this.#samples < MEAN_SPAN) this.#samples++;
+    this.value += (duration - this.value) / this.#samples;
+  }
+}
+
+module.exports = { Durations, MovingMean };

@@ -4,7 +4,8 @@
 
 const { Call } = require('../calls/call.js');
 const { readControl } = require('../calls/control.js');
-const { Pool } = require('../calls/pool.js');
+const { Executor } = require('../calls/executor.js');
+const { defaultLedger } = require('../calls/ledger.js');
 const { settings } = require('../config.js');
 const { IdTable } = require('../id-table.js');
 const {
@@ -26,14 +27,12 @@ const runs = new IdTable();
 /**
  * A pipeline takes no thread of the pool for itself. It is a call so that `stats` counts it and
  * `close` waits for it.
- * @type {Pool<Call>}
+ * @type {Executor<Call>}
  */
-const pool = new Pool({
+const pool = new Executor(defaultLedger, {
   capacity: () => Infinity,
   load: () => ({ threads: 0, running: runs.size, queued: 0, longestWait: 0 }),
   cancel: (call, reason) => runs.get(call.id)?.abort(reason),
-  keepAlive() {},
-  stop() {},
 });
 
 receive((id, state, value) => {

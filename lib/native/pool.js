@@ -3,7 +3,8 @@
 // The JavaScript end of the Rust pool.
 
 const { Call } = require('../calls/call.js');
-const { Pool } = require('../calls/pool.js');
+const { Executor } = require('../calls/executor.js');
+const { defaultLedger } = require('../calls/ledger.js');
 const { NexusError } = require('../errors.js');
 const { addon } = require('./addon.js');
 const {
@@ -24,8 +25,8 @@ const { threadCount } = require('./threads.js');
 
 const taskNames = addon.taskNames();
 
-/** @type {Pool<Call>} */
-const pool = new Pool({
+/** @type {Executor<Call>} */
+const pool = new Executor(defaultLedger, {
   capacity: threadCount,
   load() {
     const [running, queued, longestWait] = dispatcher.load();

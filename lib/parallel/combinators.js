@@ -9,6 +9,7 @@ const { requestFor } = require('../workers/index.js');
 const { inGroup } = require('./group.js');
 
 /** @import { CallOptions } from '../../index.js' */
+/** @import { Pool } from '../workers/pool.js' */
 
 /**
  * @param {any} items
@@ -32,9 +33,10 @@ function readItems(items) {
 /**
  * @param {(promises: unknown[]) => Promise<any>} combine
  * @param {boolean} keepsShape Whether an object of items gives an object of results.
+ * @param {Pool} [pool]
  * @returns {(items: unknown, options?: CallOptions) => Promise<any>}
  */
-function combinator(combine, keepsShape) {
+function combinator(combine, keepsShape, pool) {
   return async (items, options) => {
     const { values, keys } = readItems(items);
     // If the call fails before it waits for them, their rejections must still count as handled.
@@ -42,7 +44,7 @@ function combinator(combine, keepsShape) {
     const outcome = await inGroup(checkOptions(options, ['signal', 'timeout']), (launch) =>
       combine(
         values.map((value) =>
-          typeof value === 'function' ? launch(requestFor(value), []) : value,
+          typeof value === 'function' ? launch(requestFor(value, pool), []) : value,
         ),
       ),
     );
@@ -52,12 +54,17 @@ function combinator(combine, keepsShape) {
   };
 }
 
+/** @param {Pool} [pool] */
+function allOn(pool) {
+  return combinator((promises) => Promise.all(promises), true, pool);
+}
+
 /** @type {typeof import('../../index.js').Promise} */
 const ParallelPromise = Object.freeze({
-  all: combinator((promises) => Promise.all(promises), true),
+  all: allOn(),
   allSettled: combinator((promises) => Promise.allSettled(promises), true),
   any: combinator((promises) => Promise.any(promises), false),
   race: combinator((promises) => Promise.race(promises), false),
 });
 
-module.exports = { ParallelPromise };
+module.exports = { ParallelPromise, allOn };

@@ -1,18 +1,21 @@
 'use strict';
 
-const { timeoutError } = require('../calls/control.js');
-const { holdOpen } = require('../calls/ledger.js');
+const { readControl, timeoutError } = require('../calls/control.js');
+const { isNoRoom } = require('../calls/ledger.js');
 const { checkFunction, checkOptions } = require('../checks.js');
-const { settings } = require('../config.js');
 const { NexusError, invalidArgument } = require('../errors.js');
-const { threadCount } = require('../native/threads.js');
 const { now } = require('../timers.js');
 const { requestFor } = require('../workers/index.js');
+const { defaultPool } = require('../workers/pool.js');
 const { inGroup } = require('./group.js');
+
+/** @import { MapOptions } from '../../index.js' */
+/** @import { Pool } from '../workers/pool.js' */
 
 /** Chunks aim at this many milliseconds: long beside a call's cost, short beside a user's patience. */
 const TARGET = 10;
 const MAX_GROWTH = 8;
+const CAP_GROWTH = 1.05;
 /** Encoding a chunk holds the event loop, and this keeps that short. */
 const MAX_ITEMS = 8192;
 /** A second chunk a thread is there when the first ends, however busy the event loop is. */
@@ -24,6 +27,7 @@ class Chunker {
   #ranges;
   #left;
   #size = 1;
+  #mostItems = MAX_ITEMS;
   #lanes;
 
   /**
@@ -54,11 +58,21 @@ class Chunker {
    * @param {number} milliseconds
    */
   learn([start, end], done, milliseconds) {
+    this.#mostItems = Math.min(this.#mostItems * CAP_GROWTH, MAX_ITEMS);
     const fitting = Math.floor((done * TARGET) / Math.max(milliseconds, 0.001));
-    this.#size = Math.max(1, Math.min(fitting, done * MAX_GROWTH, MAX_ITEMS));
+    this.#size = Math.max(1, Math.min(fitting, done * MAX_GROWTH, Math.floor(this.#mostItems)));
     if (start + done === end) return;
     this.#ranges.push([start + done, end]);
     this.#left += end - start - done;
+  }
+
+  /** @param {[start: number, end: number]} range One for which the queue had no room. */
+  putBack([start, end]) {
+    this.#ranges.push([start, end]);
+    this.#left += end - start;
+    // The cap grows back slowly, since the lack of room may have been other calls' doing.
+    this.#mostItems = Math.ceil((end - start) / 2);
+    this.#size = Math.min(this.#size, this.#mostItems);
   }
 }
 
@@ -77,16 +91,23 @@ function renumber(error, start) {
   return message === error.message ? error : new NexusError(error.code, message);
 }
 
-/** @type {typeof import('../../index.js').map} */
-async function map(iterable, fn, given) {
+/**
+ * @param {Pool | undefined} on
+ * @param {Iterable<unknown>} iterable
+ * @param {Function} fn
+ * @param {MapOptions} [given]
+ */
+async function mapOn(on, iterable, fn, given) {
   if (typeof iterable?.[Symbol.iterator] !== 'function')
     throw invalidArgument('items', 'an iterable', iterable);
   const { onProgress, ...options } = checkOptions(given, ['signal', 'timeout', 'onProgress']);
   if (onProgress !== undefined) checkFunction('onProgress', onProgress);
-  const request = { ...requestFor(fn), isChunk: true };
+  const request = { ...requestFor(fn, on), isChunk: true };
+  const pool = request.pool ?? defaultPool;
+  const { threads, ledger } = pool;
   const items = Array.isArray(iterable) ? iterable.slice() : [...iterable];
   const results = new Array(items.length);
-  const lanes = Math.min(threadCount() * CHUNKS_PER_THREAD, threadCount() + settings().maxQueue);
+  const lanes = Math.min(threads * CHUNKS_PER_THREAD, threads + pool.settings().maxQueue);
   const chunker = new Chunker(items.length, lanes);
 
   /** @type {Parameters<typeof inGroup<any[]>>[1]} */
@@ -103,16 +124,23 @@ async function map(iterable, fn, given) {
         const [start, end] = range;
         const left = Math.min(timeout, deadline - now());
         if (left <= 0) throw timeoutError(timeout);
-        const [chunk, milliseconds] = await launch(
-          request,
-          [items.slice(start, end), start],
-          left,
-        ).catch((error) => {
-          throw error?.code === 'ERR_NEXUS_TIMEOUT' && now() >= deadline - 1
-            ? timeoutError(timeout)
-            : renumber(error, start);
-        });
+        const outcome = await launch(request, [items.slice(start, end), start], left).catch(
+          (error) => {
+            // A smaller chunk may fit, and the end of another makes room.
+            if (isNoRoom(error) && (end - start > 1 || running > 1)) return undefined;
+            if (isNoRoom(error)) ledger.count('refused');
+            throw error?.code === 'ERR_NEXUS_TIMEOUT' && now() >= deadline - 1
+              ? timeoutError(timeout)
+              : renumber(error, start);
+          },
+        );
         if (hasFailed) return;
+        if (!outcome) {
+          chunker.putBack(range);
+          if (--running === 0) advance(1);
+          return;
+        }
+        const [chunk, milliseconds] = outcome;
         deadline = Math.min(deadline, now() - milliseconds + timeout);
         for (let index = 0; index < chunk.length; index++) results[start + index] = chunk[index];
         chunker.learn(range, chunk.length, milliseconds);
@@ -122,9 +150,9 @@ async function map(iterable, fn, given) {
         advance();
       }
 
-      function advance() {
+      function advance(width = lanes) {
         if (done === items.length) return resolve(results);
-        while (running < lanes) {
+        while (running < width) {
           const range = chunker.take();
           if (!range) return;
           running++;
@@ -136,7 +164,10 @@ async function map(iterable, fn, given) {
       }
       advance();
     });
-  return holdOpen(() => inGroup(options, runAll));
+  return ledger.holdOpen(readControl({ signal: null }), () => inGroup(options, runAll));
 }
 
-module.exports = { map };
+/** @type {typeof import('../../index.js').map} */
+const map = (iterable, fn, options) => mapOn(undefined, iterable, fn, options);
+
+module.exports = { map, mapOn };

@@ -5,7 +5,9 @@
 const { Call } = require('../calls/call.js');
 const { finishWithin } = require('../calls/closing.js');
 const { readControl, throwIfAborted } = require('../calls/control.js');
-const { Pool } = require('../calls/pool.js');
+const { Executor } = require('../calls/executor.js');
+const { Ledger } = require('../calls/ledger.js');
+const { settings } = require('../config.js');
 const { NexusError } = require('../errors.js');
 const { now } = require('../timers.js');
 const { captureCaller, joinStacks } = require('../workers/caller-stack.js');
@@ -18,12 +20,15 @@ const { Link } = require('./link.js');
 /** @type {Set<Link>} */
 const links = new Set();
 
-/** @type {Pool<RemoteCall>} No thread here runs its calls, so they all count as queued. */
-const pool = new Pool({
+/**
+ * No thread here runs these calls, so they all count as queued. They have a ledger of their own, so
+ * that a backlog in Redis refuses no local task.
+ * @type {Executor<RemoteCall>}
+ */
+const pool = new Executor(new Ledger(settings), {
   capacity: () => 0,
   load: () => ({ threads: 0, running: 0, queued: pool.calls.size, longestWait: 0 }),
   cancel: (call) => call.link?.withdraw(call.jobId),
-  keepAlive() {},
   async stop() {
     await Promise.all([...links].map((link) => link.close()));
   },

@@ -40,7 +40,14 @@ class Atomic {
   }
 
   add(amount = 1) {
-    return Number(Atomics.add(this.#cell, 0, toCell('amount', amount))) + amount;
+    toCell('amount', amount);
+    // Adding first and taking it back would let other threads see a value past the limit.
+    for (let seen = Atomics.load(this.#cell, 0); ; ) {
+      const sum = Number(seen) + amount;
+      const found = Atomics.compareExchange(this.#cell, 0, seen, toCell('The sum', sum));
+      if (found === seen) return sum;
+      seen = found;
+    }
   }
 
   /** @param {number} value */

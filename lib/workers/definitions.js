@@ -51,6 +51,11 @@ class Definitions {
     return known.id;
   }
 
+  /** @param {Closure} closure One that is known to be wanted more than once. */
+  publish(closure) {
+    if (!this.idFor(closure)) this.idFor(closure);
+  }
+
   /** @returns {Command[]} What a new worker has missed. */
   replay() {
     return [...this.#published].map(([id, parcels]) => ({ type: 'define', id, parcels }));

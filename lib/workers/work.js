@@ -4,6 +4,8 @@
 
 const { types } = require('node:util');
 const { readControl } = require('../calls/control.js');
+const { MovingMean } = require('../calls/durations.js');
+const { defaultPool } = require('./pool.js');
 const { asResult } = require('./result.js');
 require('./root-context.js');
 
@@ -11,26 +13,29 @@ require('./root-context.js');
 /** @import { Control } from '../calls/control.js' */
 /** @import { Closure } from '../capture/closure.js' */
 /** @import { Source } from '../capture/recipes.js' */
+/** @import { CallChannel } from './call-channel.js' */
+/** @import { Pool } from './pool.js' */
+/** @import { Semaphore } from './semaphore.js' */
 
 /**
  * All of a call but its arguments.
  * @typedef {object} Request
  * @property {Work} work
  * @property {CallOptions} options
- * @property {readonly unknown[]} [moved] See `transfer.js`.
+ * @property {Pool | undefined} [pool] Without one, the call is the default pool's.
+ * @property {string | undefined} [name] The name that the user gave the task.
+ * @property {Semaphore | undefined} [semaphore] It enforces the task's `concurrency`.
+ * @property {number | undefined} [urgency]
+ * @property {readonly unknown[] | undefined} [moved] See `transfer.js`.
+ * @property {CallChannel} [channel]
  * @property {boolean} [isChunk] See `Flag.CHUNK`.
+ * @property {boolean} [isWarmUp] See `Flag.WARM_UP`.
  * @property {boolean} [isRelayed] Its caller is in another process, so a stack trace here is no use.
  */
 
-/** Whether this thread is one of the pool's workers. */
-function isPoolWorker() {
-  return Boolean(require('node:worker_threads').workerData?.nexusParallel);
-}
-
-/** @type {typeof import('./pool.js').submit | undefined} */
-let submit;
-
 class Work {
+  /** The time for which its calls have lately kept a thread busy. */
+  threadTime = new MovingMean();
   /** @type {Closure | undefined} */
   #closure;
 
@@ -38,6 +43,11 @@ class Work {
   constructor(source) {
     this.source = source;
     this.isGenerator = 'fn' in source && types.isGeneratorFunction(source.fn);
+  }
+
+  /** The name of its function or its export. */
+  get name() {
+    return 'fn' in this.source ? this.source.fn.name : this.source.name;
   }
 
   /** Captures on the first call that succeeds in doing so. */
@@ -54,16 +64,17 @@ class Work {
  *   signal, which the group watches.
  */
 function start(request, args, group) {
+  const { pool = defaultPool, options } = request;
   try {
-    submit ??= (isPoolWorker() ? require('./thread/nested.js') : require('./pool.js')).submit;
-    if (!group) return asResult(submit(request, args, readControl(request.options)));
-    const { signal, timeout } = request.options;
+    if (!group) return asResult(pool.submit(request, args, readControl(options)));
+    const { signal, timeout } = options;
     const signals = signal ? [...group.signals, ...readControl({ signal }).signals] : group.signals;
     const own = readControl({ signal: null, timeout });
-    return submit(request, args, {
+    return pool.submit(request, args, {
       signals,
       timeout: Math.min(own.timeout, group.timeout),
-      isFollowUp: request.isChunk,
+      caller: own.caller,
+      isPaced: request.isChunk,
     });
   } catch (error) {
     return asResult(Promise.reject(error));

@@ -17,7 +17,7 @@ const JAVASCRIPT = [
   ['tasks', 'workers'],
   ['io'],
   ['express', 'net', 'parallel', 'runtime'],
-  ['serve', 'remote'],
+  ['serve', 'remote', 'pool'],
   ['index'],
   ['register'],
   ['cli'],

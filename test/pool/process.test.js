@@ -35,7 +35,7 @@ test('threads start on first use, at the set priority, and end on close', linuxO
     const nice = require('node:os').getPriority();
     console.log(poolThreads('nexus-cpu').length);
     await Nexus.qrcode.toDataURL('a');
-    await shows('19,19,19');
+    await shows(String(Array(3).fill(Math.max(5, nice))));
     Nexus.configure({ threads: 1, priority: 15 });
     await Nexus.qrcode.toDataURL('a');
     await shows(String(Math.max(15, nice)));

@@ -124,7 +124,7 @@ test('configure resizes the pool and sets its priority', async () => {
   const counter = Nexus.atomic();
   await Nexus.all([1, 2, 3].map(() => () => meet(counter, 3)));
   const priority = Nexus.task(() => require('node:os').getPriority());
-  if (process.platform === 'linux') assert.equal(await priority(), 19);
+  if (process.platform === 'linux') assert.equal(await priority(), 5);
   Nexus.configure({ threads: 1, priority: 18 });
   if (process.platform === 'linux') assert.equal(await priority(), 18);
   await echo(1);
@@ -166,18 +166,17 @@ test('an uncaught error is the cause of the rejection, or else a warning', async
 });
 
 test('when workers cannot start, calls reject with the reason', async () => {
-  const folder = scratchFolder({
-    'preload.js':
-      "if (!require('worker_threads').isMainThread) throw new Error('no workers here');",
-  });
-  const main = (Nexus) =>
-    Nexus.run(() => 1).catch(({ code, message }) => console.log(code, message));
-  const printed = await output(process.execPath, [
-    '--require',
-    `${folder}/preload.js`,
-    ...program(main),
-  ]);
-  assert.equal(printed, 'ERR_NEXUS_NO_RESOURCES No worker could be started: no workers here');
+  const folder = scratchFolder({ 'preload.js': "throw new Error('no workers here');" });
+  const pool = Nexus.pool({ preload: `${folder}/preload.js` });
+  const failure = {
+    code: 'ERR_NEXUS_NO_RESOURCES',
+    message: 'No worker could be started: no workers here',
+  };
+  await assert.rejects(
+    pool.run(() => 1),
+    failure,
+  );
+  await assert.rejects(pool.warm(), failure);
 });
 
 test('close waits for tasks, ends the workers, and gives up on a runaway', async () => {

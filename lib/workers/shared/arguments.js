@@ -1,6 +1,6 @@
 'use strict';
 
-// A call's parcel: its arguments, then each context's storage and store.
+// A call's parcel: its arguments, and then the stores of the `context` setting.
 
 const { settings } = require('../../config.js');
 const { Decoder } = require('../../values/decoder.js');
@@ -10,6 +10,10 @@ const { Uncloneable } = require('../../values/uncloneable.js');
 /** @import { AsyncLocalStorage } from 'node:async_hooks' */
 /** @import { Linker } from '../../values/encoder.js' */
 /** @import { Portable } from './protocol.js' */
+/** @typedef {[storage: AsyncLocalStorage<unknown>, store: unknown][]} Stores */
+
+/** @type {AsyncLocalStorage<unknown>[]} A worker's counterparts of `context`, as far as it has met them. */
+const contextHere = [];
 
 /**
  * @param {readonly unknown[]} args
@@ -27,6 +31,7 @@ function encodeCall(args, linker, moved) {
       const store = storage.getStore();
       if (store === undefined) continue;
       name = `context[${index}].getStore()`;
+      encoder.write(index);
       encoder.write(linker.link(storage)?.[0]);
       encoder.write(store);
     }
@@ -44,12 +49,26 @@ function encodeCall(args, linker, moved) {
 function decodeCall(parcel, table) {
   const decoder = new Decoder(parcel, table);
   const args = decoder.list();
-  /** @type {[AsyncLocalStorage<unknown>, unknown][]} */
+  /** @type {Stores} */
   const stores = [];
   for (let index = decoder.read(); index !== undefined; index = decoder.read()) {
-    stores.push([table[index], decoder.read()]);
+    contextHere[index] = table[decoder.read()];
+    stores.push([contextHere[index], decoder.read()]);
   }
   return { args, stores };
 }
 
-module.exports = { decodeCall, encodeCall };
+/**
+ * Calls a function with each store in its storage.
+ * @template T
+ * @param {Stores} stores
+ * @param {() => T} fn
+ * @returns {T}
+ */
+function withStores(stores, fn, index = 0) {
+  if (index === stores.length) return fn();
+  const [storage, store] = stores[index];
+  return storage.run(store, withStores, stores, fn, index + 1);
+}
+
+module.exports = { contextHere, decodeCall, encodeCall, withStores };

@@ -16,8 +16,8 @@ const { portable } = require('./protocol.js');
 const RING = 256 * 1024;
 const INLINE_LIMIT = RING / 4;
 
-/** A record is the doubles `report, id, startedAt, ran, length`, and then its bytes. */
-const HEADER = 5 * 8;
+/** A record is the doubles `report, id, length` and three figures, and then its bytes. */
+const HEADER = 6 * 8;
 /** In place of a length: there is no parcel, or it is on the overflow port. */
 const NO_PARCEL = 0;
 const ON_PORT = -1;
@@ -49,8 +49,9 @@ class Outbox {
   #numbers;
   #bytes;
   #overflow;
-  /** The worker's: reports written since it last knew the reader to be coming. */
+  /** How many reports the worker has written since it last knew the reader to be coming. */
   #unannounced = 0;
+  #isDraining = false;
 
   /** @param {MessagePort} overflow */
   constructor(overflow, memory = new SharedArrayBuffer(CONTROL_BYTES + RING)) {
@@ -62,14 +63,12 @@ class Outbox {
   }
 
   /**
-   * The worker's. While the ring is full, it blocks.
+   * Adds a report, on the worker. It blocks while the ring is full. `Report` explains the figures.
    * @param {number} report
    * @param {number} id
    * @param {Parcel | undefined} parcel
-   * @param {number} startedAt
-   * @param {number} ran
    */
-  write(report, id, parcel, startedAt, ran) {
+  write(report, id, parcel, first = 0, second = 0, third = 0) {
     let length = parcel ? parcel.end - parcel.start : NO_PARCEL;
     if (parcel && (parcel.extras.length > 0 || length > INLINE_LIMIT)) {
       this.#overflow.postMessage(portable(parcel), parcel.transfer);
@@ -80,9 +79,10 @@ class Outbox {
     const row = at / 8;
     numbers[row] = report;
     numbers[row + 1] = id;
-    numbers[row + 2] = startedAt;
-    numbers[row + 3] = ran;
-    numbers[row + 4] = length;
+    numbers[row + 2] = length;
+    numbers[row + 3] = first;
+    numbers[row + 4] = second;
+    numbers[row + 5] = third;
     if (parcel && length > 0)
       copyBytes(parcel.bytes, parcel.start, parcel.end, this.#bytes, at + HEADER);
     Atomics.store(this.#control, WRITE, at + recordSize(length));
@@ -108,7 +108,7 @@ class Outbox {
   }
 
   /**
-   * The worker's, after writing: whether it has to ring the doorbell.
+   * Tells a worker that has written a report whether it has to ring the doorbell.
    * @param {boolean} isUrgent
    */
   needsDoorbell(isUrgent) {
@@ -122,7 +122,7 @@ class Outbox {
   }
 
   /**
-   * The main thread's: says what it will do next.
+   * Says what the main thread will do next.
    * @param {number} reader
    * @returns {boolean} False if reports came before the worker could see that. Drain again.
    */
@@ -132,9 +132,9 @@ class Outbox {
   }
 
   /**
-   * The main thread's. A parcel is good only until `receive` returns.
+   * Reads reports, on the main thread. A parcel is good only until `receive` returns.
    * @param {number} most
-   * @param {(report: number, id: number, parcel: Portable | undefined, startedAt: number, ran: number) => void} receive
+   * @param {(report: number, id: number, parcel: Portable | undefined, first: number, second: number, third: number) => void} receive
    * @returns {number} How many reports there were.
    */
   drain(most, receive) {
@@ -142,16 +142,20 @@ class Outbox {
     const end = Atomics.load(this.#control, WRITE);
     let next = this.#control[READ];
     let count = 0;
-    if (next === end) return 0;
+    // A report may lead to the user's code, and from there back here.
+    if (next === end || this.#isDraining) return 0;
+    this.#isDraining = true;
     try {
       for (; count < most && next !== end; count++) {
         const at = numbers[next / 8] === WRAP ? 0 : next;
         const row = at / 8;
-        const parcel = this.#parcel(at + HEADER, numbers[row + 4]);
-        next = at + recordSize(numbers[row + 4]);
-        receive(numbers[row], numbers[row + 1], parcel, numbers[row + 2], numbers[row + 3]);
+        const parcel = this.#parcel(at + HEADER, numbers[row + 2]);
+        next = at + recordSize(numbers[row + 2]);
+        const id = numbers[row + 1];
+        receive(numbers[row], id, parcel, numbers[row + 3], numbers[row + 4], numbers[row + 5]);
       }
     } finally {
+      this.#isDraining = false;
       Atomics.store(this.#control, READ, next);
       Atomics.notify(this.#control, READ);
     }

@@ -47,11 +47,11 @@ class Queue {
   #control;
   #fields;
   #arena;
-  /** The main thread's: where the next entry's bytes go. */
+  /** Where the main thread puts the next entry's bytes. */
   #arenaAt = 0;
-  /** The main thread's: the oldest position that it has not seen claimed. */
+  /** The oldest position that the main thread has not seen claimed. */
   #swept = 0;
-  /** @type {Buffer | undefined} A worker's: its copy of the latest entry. */
+  /** @type {Buffer | undefined} This thread's copy of the latest entry that it read. */
   #scratch;
 
   constructor(memory = new SharedArrayBuffer((STATES + SLOTS) * 4 + SLOTS * FIELDS * 8 + ARENA)) {
@@ -67,6 +67,11 @@ class Queue {
     return (Atomics.load(this.#control, TAIL) - head + LAP) % LAP;
   }
 
+  /** How many slots are in use. Only the main thread may ask. */
+  get occupied() {
+    return (this.#control[TAIL] - this.#swept + LAP) % LAP;
+  }
+
   /**
    * @param {number} id
    * @param {number} task
@@ -79,7 +84,7 @@ class Queue {
     const position = this.#control[TAIL];
     let length = 0;
     for (const { start, end } of parcels) length += 4 + end - start;
-    const offset = this.#findRoom(position, length);
+    const offset = this.#findRoom(length);
     if (offset < 0) return -1;
 
     this.#arenaAt = offset;
@@ -102,14 +107,11 @@ class Queue {
     return position;
   }
 
-  /**
-   * @param {number} position
-   * @param {number} length
-   */
-  #findRoom(position, length) {
-    const held = (position - this.#swept + LAP) % LAP;
-    if (held === 0) return 0;
-    if (held === SLOTS) return -1;
+  /** @param {number} length */
+  #findRoom(length) {
+    const { occupied } = this;
+    if (occupied === 0) return 0;
+    if (occupied === SLOTS) return -1;
     // The bytes in use run from `oldest` to `at`, perhaps around the end. They never meet.
     const oldest = this.#fields[(this.#swept % SLOTS) * FIELDS + 4];
     const at = this.#arenaAt;
@@ -131,9 +133,19 @@ class Queue {
     }
   }
 
-  /** The id of the oldest waiting entry, right after a sweep, or 0. */
-  oldestId() {
-    return this.#swept === this.#control[TAIL] ? 0 : this.#fields[(this.#swept % SLOTS) * FIELDS];
+  /**
+   * Cancels every waiting entry, and hands back copies of its parcels. It goes from the newest, so
+   * that the claimed entries stay ahead of the waiting ones, as `sweep` expects.
+   * @param {(id: number, parcels: Portable[]) => void} recalled
+   */
+  recall(recalled) {
+    for (let position = this.#control[TAIL]; position !== this.#swept; ) {
+      position = (position + LAP - 1) % LAP;
+      if (!this.cancel(position)) continue;
+      const entry = this.#copy(position);
+      const bytes = Buffer.from(entry.bytes.subarray(0, entry.length));
+      recalled(entry.id, unpack({ ...entry, bytes }));
+    }
   }
 
   /**
@@ -224,4 +236,4 @@ function unpack({ bytes, length }) {
   return parcels;
 }
 
-module.exports = { Queue, fitsInline, unpack };
+module.exports = { Queue, SLOTS, fitsInline, unpack };

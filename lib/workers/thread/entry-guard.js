@@ -6,7 +6,7 @@ const fs = require('node:fs');
 const Module = require('node:module');
 const { pathToFileURL } = require('node:url');
 const { NexusError } = require('../../errors.js');
-const { setup } = require('./line.js');
+const { setup } = require('./parent.js');
 
 let isGuarded = false;
 

@@ -2,41 +2,37 @@
 
 // Where a worker starts.
 
-const { addon } = require('../../native/addon.js');
-const { configure } = require('../../config.js');
-const { NO_LINKS, encode } = require('../../values/encoder.js');
-const { Report } = require('../shared/protocol.js');
-const { command, send, setup } = require('./line.js');
-const { startRunning } = require('./runner.js');
+const { Cell, Report } = require('../shared/protocol.js');
+const { cells, command, send, setup } = require('./parent.js');
 
-/**
- * Node forwards a worker's output in its own time. Through the outbox, it comes before the result.
- * @param {NodeJS.WriteStream} stream
- * @param {number} report
- */
-function forward(stream, report) {
-  stream._writev = (chunks, done) => {
-    for (const { chunk, encoding } of chunks) {
-      send(
-        report,
-        0,
-        encode(
-          typeof chunk === 'string' && !/^utf-?8$/i.test(encoding)
-            ? Buffer.from(chunk, encoding)
-            : chunk,
-          'output',
-          NO_LINKS,
-        ),
-      );
-    }
-    done();
-  };
+Atomics.store(cells, Cell.BOOTED, 1);
+
+const { configure } = require('../../config.js');
+const { addon } = require('../../native/addon.js');
+const { containPreloadFailures, inWorkerScope } = require('./preload-failures.js');
+const { mirrorProcess } = require('./process.js');
+const { startRunning } = require('./runner.js');
+require('./interrupt.js');
+require('./on-main.js');
+require('./shutdown.js');
+
+async function start() {
+  if (command) require(command.preload);
+  if (setup.preload) await require('./modules.js').loadOffloaded(setup.preload);
+  send(Report.ONLINE, 0);
+  startRunning();
 }
 
-forward(process.stdout, Report.STDOUT);
-forward(process.stderr, Report.STDERR);
+containPreloadFailures();
+mirrorProcess();
 // The same settings make built-in tasks share the main thread's Rust threads.
-configure({ threads: setup.threads, priority: setup.niceness });
+configure(setup.native);
 addon.lowerPriority(setup.niceness);
-if (command) require(command.preload);
-startRunning();
+inWorkerScope(start).catch((error) => {
+  // An uncaught error ends the worker whatever `--unhandled-rejections` says.
+  inWorkerScope(() =>
+    process.nextTick(() => {
+      throw error;
+    }),
+  );
+});

@@ -4,10 +4,11 @@
 
 const Module = require('node:module');
 const path = require('node:path');
-const { NexusError, misuse } = require('../../errors.js');
+const { NexusError } = require('../../errors.js');
 const { loadFile } = require('../shared/load-file.js');
+const { moduleExport } = require('../shared/module-export.js');
 const { guardEntry } = require('./entry-guard.js');
-const { command } = require('./line.js');
+const { command } = require('./parent.js');
 
 /** @import { Origin } from '../../capture/recipes.js' */
 
@@ -94,13 +95,7 @@ function loadOffloaded(file) {
  * @returns {Promise<Function>}
  */
 async function loadExport(file, name) {
-  const { exports } = await loadOffloaded(file);
-  const holder = [exports, exports?.default].find((each) => typeof each?.[name] === 'function');
-  if (holder) return (/** @type {unknown[]} */ ...args) => holder[name](...args);
-  if (name === 'default' && typeof exports === 'function') return exports;
-  const names = Object.keys(exports ?? {}).filter((key) => typeof exports[key] === 'function');
-  const message = `${file} exports no function "${name}". It has: ${names.join(', ') || 'none'}`;
-  throw misuse(message);
+  return moduleExport((await loadOffloaded(file)).exports, file, name);
 }
 
 module.exports = { evaluate, loadExport, loadOffloaded, loadOrigin };

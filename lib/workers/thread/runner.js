@@ -5,15 +5,26 @@
 const { clearTimeout, now, setImmediate, setTimeout } = require('../../timers.js');
 const { decode } = require('../../values/decoder.js');
 const { rootContext } = require('../root-context.js');
-const { CLAIMING, Cell, Flag, POLLING, State, portable } = require('../shared/protocol.js');
+const { Activity, CLAIMING, Cell, POLLING, Report } = require('../shared/protocol.js');
 const { Queue, unpack } = require('../shared/queue.js');
-const { Instance } = require('./instance.js');
-const { Job } = require('./job.js');
-const { cells, flush, listen, readMail, ring, setup } = require('./line.js');
+const { discardInstance, prepareAndRun, readyInstance } = require('./definitions.js');
+const {
+  cells,
+  flush,
+  hasMail,
+  listen,
+  onCommand,
+  readMail,
+  ring,
+  send,
+  setup,
+} = require('./parent.js');
 const { isOverShare } = require('./share.js');
+const { busyClock, noteCompany } = require('./thread-time.js');
+const { WorkerJob } = require('./worker-job.js');
 
-/** @import { Command, Portable } from '../shared/protocol.js' */
 /** @import { Entry } from '../shared/queue.js' */
+/** @import { OnFinish } from './worker-job.js' */
 
 /** Milliseconds of synchronous tasks after which the event loop gets a turn. */
 const SLICE = 2;
@@ -23,14 +34,16 @@ const SPIN = 0.05;
 const PATIENCE = 1000;
 /** The most waiting tasks that overlap on a worker. Generators do not count: their readers may be tasks. */
 const MAX_OVERLAP = 256;
+/** Milliseconds for which a full worker may wait for the main thread before it takes more tasks. */
+const GRIDLOCK = 50;
 
 const queue = new Queue(setup.queue);
-/** @type {Map<number, Job>} Those that outlasted their first synchronous stretch. */
+/** @type {Map<number, WorkerJob>} Those that outlasted their first synchronous stretch. */
 const jobs = new Map();
-/** @type {Job | undefined} The one that is in that stretch. */
+/** @type {WorkerJob | undefined} The one that is in that stretch. */
 let starting;
-/** @type {Map<number, { parcels: Portable[], instance?: Instance }>} */
-const definitions = new Map();
+/** @type {Entry[]} Calls that are for this worker alone. */
+const assigned = [];
 
 let isScheduled = false;
 /** While a task's code or arguments are on their way, later tasks are left to other workers. */
@@ -38,6 +51,15 @@ let isPreparing = false;
 let isForced = false;
 /** When the latest task ended. Reading the clock is a good part of a short task's cost. */
 let lastEnd = 0;
+/** The reading of `busyClock` up to which the thread's time has been put down to finished jobs. */
+let accounted = 0;
+let claimsLeft = setup.recycleAfter;
+let overlapLimit = MAX_OVERLAP;
+/** @type {NodeJS.Timeout | undefined} */
+let gridlockTimer;
+let awaitedReplies = 0;
+/** Whether it has claimed a call that has given the main thread no reason to look since. */
+let hasUnreportedClaim = false;
 
 function schedule() {
   if (isScheduled) return;
@@ -47,44 +69,72 @@ function schedule() {
 
 function work() {
   const sliceEnd = now() + SLICE;
-  while (!isPreparing) {
-    if (cells[Cell.STATE] !== State.AWAKE) Atomics.store(cells, Cell.STATE, State.AWAKE);
+  let hasMore = false;
+  while (!isPreparing && !hasMore) {
+    if (cells[Cell.ACTIVITY] !== Activity.AWAKE)
+      Atomics.store(cells, Cell.ACTIVITY, Activity.AWAKE);
     readMail();
-    if (jobs.size - cells[Cell.STREAMING] >= MAX_OVERLAP) break;
-    const mayClaim = jobs.size === 0 || isForced || !isOverShare(queue.length);
-    const entry = mayClaim ? claim() : undefined;
-    if (!entry) {
-      flush();
-      if (mayClaim && spin()) continue;
-      if (sleep(mayClaim)) break;
-    } else if (!start(entry) || lastEnd > sliceEnd) {
+    if (isFull()) break;
+    const isWilling = jobs.size === 0 || isForced || !isOverShare(queue.length);
+    const entry = assigned.length > 0 ? takeAssigned() : isWilling ? claim() : undefined;
+    if (entry) {
       // An async task may have more to do at once, and must not take the next one hostage.
-      isScheduled = false;
-      return schedule();
+      hasMore = !start(entry) || lastEnd > sliceEnd;
+      continue;
     }
+    flush();
+    if (isWilling && spin()) continue;
+    if (sleep(isWilling)) break;
   }
   isScheduled = false;
+  if (hasMore) schedule();
+}
+
+function isFull() {
+  const overlapping = jobs.size - cells[Cell.DETACHED];
+  if (overlapping < MAX_OVERLAP) overlapLimit = MAX_OVERLAP;
+  if (overlapping < overlapLimit) return false;
+  // The main thread may in turn be waiting for a task that is still in the queue.
+  if (awaitedReplies > 0 && !gridlockTimer) {
+    const since = lastEnd;
+    const review = () => {
+      gridlockTimer = undefined;
+      if (lastEnd === since) overlapLimit += MAX_OVERLAP;
+      schedule();
+    };
+    gridlockTimer = setTimeout(review, GRIDLOCK).unref();
+  }
+  return true;
+}
+
+function mayClaim() {
+  return claimsLeft > 0 && !Atomics.load(cells, Cell.RETIRED);
 }
 
 function claim() {
   Atomics.store(cells, Cell.CURRENT, CLAIMING);
   // In this order, a worker that sees a call also sees that it was retired before that came.
-  const isWanted = queue.length > 0 && !Atomics.load(cells, Cell.RETIRED);
-  const entry = isWanted ? queue.claim(setup.number) : undefined;
+  const entry = queue.length > 0 && mayClaim() ? queue.claim(setup.slot) : undefined;
   if (entry) Atomics.add(cells, Cell.ACTIVE, 1);
   Atomics.store(cells, Cell.CURRENT, 0);
+  if (entry && --claimsLeft === 0) send(Report.SPENT, 0);
   return entry;
 }
 
-/** Whether a task came while polling. */
+function takeAssigned() {
+  Atomics.add(cells, Cell.ACTIVE, 1);
+  return assigned.shift();
+}
+
+/** Whether a task or a reply came while polling. */
 function spin() {
-  if (!setup.maySpin || jobs.size > 0 || cells[Cell.RETIRED]) return false;
+  if (!setup.maySpin || (jobs.size > 0 && awaitedReplies === 0) || !mayClaim()) return false;
   cells[Cell.CURRENT] = POLLING;
-  for (const end = now() + SPIN; now() < end; ) {
-    if (queue.length > 0) return true;
-  }
-  cells[Cell.CURRENT] = 0;
-  return false;
+  let hasNews = false;
+  for (const end = now() + SPIN; !hasNews && now() < end; )
+    hasNews = queue.length > 0 || (awaitedReplies > 0 && hasMail());
+  if (!hasNews) cells[Cell.CURRENT] = 0;
+  return hasNews;
 }
 
 /**
@@ -93,21 +143,32 @@ function spin() {
  */
 function sleep(isWilling) {
   isForced = false;
-  Atomics.store(cells, Cell.STATE, State.ASLEEP);
-  if (isWilling && queue.length > 0 && !cells[Cell.RETIRED]) return false;
+  Atomics.store(cells, Cell.ACTIVITY, Activity.ASLEEP);
+  if (isWilling && queue.length > 0 && mayClaim()) return false;
   // Without a result to report, the main thread would not know that the queue has moved.
-  if (jobs.size > 0) ring();
+  if (jobs.size > 0 && (hasUnreportedClaim || queue.length > 0)) ring();
+  hasUnreportedClaim = false;
   return true;
 }
 
-/** @type {ConstructorParameters<typeof Job>[1]} */
+/** @type {OnFinish} */
 function onFinish(job, isSpoilt) {
+  const ran = job.endedAt - job.startedAt;
+  let threadTime = ran;
   lastEnd = job.endedAt;
-  if (job !== starting) jobs.delete(job.entry.id);
+  if (job === starting) {
+    accounted += ran;
+  } else {
+    jobs.delete(job.entry.id);
+    // Tasks that overlap share the thread, so each gets the time since the one before it ended.
+    const time = busyClock();
+    threadTime = Math.max(Math.min(time - accounted, ran), 0);
+    accounted = time;
+  }
   Atomics.sub(cells, Cell.ACTIVE, 1);
-  const definition = isSpoilt ? definitions.get(job.entry.task) : undefined;
-  if (definition) definition.instance = undefined;
+  if (isSpoilt) discardInstance(job.entry);
   schedule();
+  return threadTime;
 }
 
 /**
@@ -115,22 +176,26 @@ function onFinish(job, isSpoilt) {
  * @returns {boolean} Whether it is already finished.
  */
 function start(entry) {
-  const job = new Job(entry, onFinish);
+  const job = new WorkerJob(entry, onFinish);
+  const isAlone = jobs.size === 0;
+  const instance = readyInstance(entry);
+  if (!isAlone) noteCompany();
   starting = job;
-  const instance = definitions.get(entry.task)?.instance;
-  if (instance && instance.loaded >= entry.needs && !(entry.flags & Flag.INDIRECT)) {
-    job.run(instance, unpack(entry)[0]);
-  } else {
-    holdFor(job, prepare(job));
-  }
+  if (!instance) holdFor(job, prepareAndRun(job));
+  else if (isAlone) job.run(instance, unpack(entry)[0]);
+  // Stopping a runaway here would drop the other tasks' immediates. In a promise callback it does not.
+  else Promise.resolve().then(() => job.run(instance, unpack(entry)[0]));
   starting = undefined;
-  if (!job.isFinished) jobs.set(entry.id, job);
-  return job.isFinished;
+  if (job.isFinished) return true;
+  if (isAlone) accounted = busyClock() - (job.startedAt ? now() - job.startedAt : 0);
+  jobs.set(entry.id, job);
+  hasUnreportedClaim = true;
+  return false;
 }
 
 /**
  * Claims nothing while a job is being prepared, unless its module keeps waiting for something.
- * @param {Job} job
+ * @param {WorkerJob} job
  * @param {Promise<void>} preparation
  */
 function holdFor(job, preparation) {
@@ -149,65 +214,40 @@ function holdFor(job, preparation) {
   preparation.then(release);
 }
 
-/** @param {Job} job */
-async function prepare(job) {
-  const { task, flags } = job.entry;
-  // Its definition was sent before it was queued.
-  readMail();
-  const kept = definitions.get(task);
-  try {
-    const parcels =
-      flags & Flag.INDIRECT && !job.isAborted
-        ? await job.fetchParcels()
-        : unpack(job.entry).map(portable);
-    const parcel = parcels?.pop();
-    if (!parcels || !parcel || job.isAborted) return job.finish(false, undefined);
-    const instance = kept?.instance ?? new Instance();
-    // Until it has loaded whole, it is not fit to keep.
-    if (kept) kept.instance = undefined;
-    if (instance.loaded < job.entry.needs) job.announceLoading();
-    await instance.load(kept?.parcels ?? parcels);
-    if (kept) kept.instance = instance;
-    job.poll();
-    if (job.isAborted) job.finish(false, undefined);
-    else job.run(instance, parcel);
-  } catch (error) {
-    job.finish(false, error);
-  }
-}
-
 /** @param {number} id */
 function findJob(id) {
   return starting?.entry.id === id ? starting : jobs.get(id);
 }
 
-/** @param {Command} command */
-function obey(command) {
-  switch (command.type) {
-    case 'wake':
-      isForced ||= command.force;
-      return schedule();
-    case 'ping':
-      return setImmediate(() => Atomics.add(cells, Cell.PONGS, 1));
-    case 'define': {
-      const definition = definitions.get(command.id) ?? { parcels: [] };
-      definition.parcels.push(...command.parcels);
-      return definitions.set(command.id, definition);
-    }
-    case 'forget':
-      return definitions.delete(command.id);
-    case 'parcels':
-      return findJob(command.id)?.hear(command.parcels);
-    case 'credit':
-      return findJob(command.id)?.addCredit(command.items);
-    case 'abort':
-      return findJob(command.id)?.abort(decode(command.reason, []));
-  }
+/**
+ * Counts the calls to the main thread that are under way. The worker polls briefly for their replies.
+ * @param {1 | -1} change
+ */
+function countAwaitedReplies(change) {
+  awaitedReplies += change;
+  if (change > 0) schedule();
 }
 
 function startRunning() {
-  listen(obey);
+  onCommand('wake', ({ force }) => {
+    isForced ||= force;
+    schedule();
+  });
+  onCommand('renew', () => {
+    claimsLeft = setup.recycleAfter;
+    schedule();
+  });
+  onCommand('assign', (command) => {
+    assigned.push({ ...command, bytes: Buffer.alloc(0), length: 0 });
+    schedule();
+  });
+  onCommand('parcels', ({ id, parcels }) => findJob(id)?.receiveParcels(parcels));
+  onCommand('credit', ({ id, items }) => findJob(id)?.addCredit(items));
+  onCommand('message', ({ id, delivery }) => findJob(id)?.receiveMessage(delivery));
+  onCommand('notify', ({ id, reason }) => findJob(id)?.notify(decode(reason, [])));
+  onCommand('abort', ({ id, reason }) => findJob(id)?.abort(decode(reason, [])));
+  listen();
   schedule();
 }
 
-module.exports = { startRunning };
+module.exports = { countAwaitedReplies, startRunning };

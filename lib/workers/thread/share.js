@@ -1,7 +1,7 @@
 'use strict';
 
-const { Cell, State } = require('../shared/protocol.js');
-const { cells, setup } = require('./line.js');
+const { Activity, Cell, SLOTS_IN_USE } = require('../shared/protocol.js');
+const { cells, setup } = require('./parent.js');
 
 const everyone = new Int32Array(setup.cells);
 
@@ -11,14 +11,15 @@ const everyone = new Int32Array(setup.cells);
  * @param {number} waiting
  */
 function isOverShare(waiting) {
+  if (waiting === 0) return false;
   let workers = 0;
   let tasks = waiting;
-  for (let at = 0; at < everyone.length; at += Cell.COUNT) {
-    if (everyone[at + Cell.STATE] === State.VACANT || everyone[at + Cell.RETIRED]) continue;
+  for (let at = Cell.COUNT; at <= everyone[SLOTS_IN_USE] * Cell.COUNT; at += Cell.COUNT) {
+    if (everyone[at + Cell.ACTIVITY] === Activity.VACANT || everyone[at + Cell.RETIRED]) continue;
     workers++;
-    tasks += everyone[at + Cell.ACTIVE] - everyone[at + Cell.STREAMING];
+    tasks += everyone[at + Cell.ACTIVE] - everyone[at + Cell.DETACHED];
   }
-  return waiting > 0 && cells[Cell.ACTIVE] - cells[Cell.STREAMING] >= Math.ceil(tasks / workers);
+  return cells[Cell.ACTIVE] - cells[Cell.DETACHED] >= Math.ceil(tasks / workers);
 }
 
 module.exports = { isOverShare };

@@ -5,7 +5,7 @@
 const { getEnvironmentData, receiveMessageOnPort, workerData } = require('node:worker_threads');
 const { recycle } = require('../../values/bytes.js');
 const { Outbox } = require('../shared/outbox.js');
-const { COMMAND, Cell, Report } = require('../shared/protocol.js');
+const { COMMAND, Cell, Report, cellsOf } = require('../shared/protocol.js');
 
 /** @import { Parcel } from '../../values/tags.js' */
 /** @import { Command, Setup } from '../shared/protocol.js' */
@@ -14,17 +14,36 @@ const { COMMAND, Cell, Report } = require('../shared/protocol.js');
 const setup = workerData.nexusParallel;
 /** Set under the `nexus` command. */
 const command = /** @type {{ preload: string } | undefined} */ (getEnvironmentData(COMMAND));
-const cells = new Int32Array(setup.cells, setup.number * Cell.COUNT * 4, Cell.COUNT);
+const cells = cellsOf(setup.cells, setup.slot);
 const outbox = new Outbox(setup.overflow, setup.outbox);
 
-/** @type {(command: Command) => void} */
-let obey = () => {};
+/** @type {Map<Command['type'], (command: any) => void>} */
+const handlers = new Map();
 let mailRead = 0;
 
-/** @param {typeof obey} handler It may be called from inside a task, so it must not start one. */
-function listen(handler) {
-  obey = handler;
-  setup.commands.on('message', handler);
+/**
+ * @template {Command['type']} Type
+ * @param {Type} type
+ * @param {(command: Command & { type: Type }) => void} handler It may be called from inside a task,
+ *   so it must not run the user's code, other than the listeners of a signal.
+ */
+function onCommand(type, handler) {
+  handlers.set(type, handler);
+}
+
+/** @param {Command} command */
+function obey(command) {
+  handlers.get(command.type)?.(command);
+}
+
+/** Starts to obey commands. Those that came earlier have been kept. */
+function listen() {
+  setup.commands.on('message', obey);
+}
+
+/** Whether a command may have come since `readMail` last looked. */
+function hasMail() {
+  return Atomics.load(cells, Cell.MAIL) !== mailRead;
 }
 
 /** Obeys the commands that have come, without waiting for the event loop. */
@@ -47,12 +66,12 @@ function ring(isUrgent = true) {
 }
 
 /**
- * @param {number} report
+ * @param {number} report A `Report`, which also explains the figures.
  * @param {number} id
  * @param {Parcel} [parcel]
  */
-function send(report, id, parcel, startedAt = 0, ran = 0) {
-  outbox.write(report, id, parcel, startedAt, ran);
+function send(report, id, parcel, first = 0, second = 0, third = 0) {
+  outbox.write(report, id, parcel, first, second, third);
   if (parcel) recycle(parcel);
   ring(report !== Report.RETURNED);
 }
@@ -62,4 +81,4 @@ function flush() {
   if (outbox.hasUnannounced) ring();
 }
 
-module.exports = { cells, command, flush, listen, readMail, ring, send, setup };
+module.exports = { cells, command, flush, hasMail, listen, onCommand, readMail, ring, send, setup };

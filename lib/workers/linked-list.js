@@ -2,12 +2,13 @@
 
 /**
  * A first-in, first-out list from which any item can be removed in constant time. A `Set` would do,
- * but finding its first item slows down as items are removed.
+ * but finding its first item slows down as items are removed. An item is in one list at most.
  * @template {{ previous: T | undefined, next: T | undefined }} T
  */
-class Backlog {
+class LinkedList {
   /** @type {T | undefined} */
   first;
+  size = 0;
   /** @type {T | undefined} */
   #last;
 
@@ -17,6 +18,7 @@ class Backlog {
     if (this.#last) this.#last.next = item;
     else this.first = item;
     this.#last = item;
+    this.size++;
   }
 
   /** @param {T} item One that is in the list. */
@@ -27,7 +29,14 @@ class Backlog {
     else this.#last = item.previous;
     item.previous = undefined;
     item.next = undefined;
+    this.size--;
+  }
+
+  toArray() {
+    const items = [];
+    for (let item = this.first; item; item = item.next) items.push(item);
+    return items;
   }
 }
 
-module.exports = { Backlog };
+module.exports = { LinkedList };

@@ -1,0 +1,91 @@
+'use strict';
+
+// The main thread's values behind the handles, and calling them.
+
+const { types } = require('node:util');
+const { NexusError, misuse } = require('../../errors.js');
+const { reviveHandle } = require('../../values/handles.js');
+
+/** @import { Address, Anchor } from '../../values/handles.js' */
+/** @typedef {Anchor & { target?: unknown }} Registered */
+
+/** @type {Map<Anchor['id'], WeakRef<Registered>>} */
+const byId = new Map();
+/** @type {Map<string, Registered | null>} Null marks a line that made several handles. */
+const bySite = new Map();
+const collected = new FinalizationRegistry((/** @type {number} */ id) => byId.delete(id));
+let nextId = 1;
+
+/** Whether a task could call back to this thread at all. */
+function hasTargets() {
+  return nextId > 1;
+}
+
+/**
+ * @param {unknown} target
+ * @param {string | undefined} site See `topLevelSite`.
+ * @returns {Anchor}
+ */
+function register(target, site) {
+  const anchor = { id: nextId++, target };
+  byId.set(anchor.id, new WeakRef(anchor));
+  collected.register(anchor, anchor.id);
+  if (site) bySite.set(site, bySite.has(site) ? null : anchor);
+  return anchor;
+}
+
+/**
+ * @param {Anchor['id']} id
+ * @returns {Registered} It has no target if this thread knows none.
+ */
+function anchorOf(id) {
+  return (typeof id === 'string' ? bySite.get(id) : byId.get(id)?.deref()) ?? { id };
+}
+
+/** @param {Anchor['id']} id */
+function missingTarget(id) {
+  if (typeof id === 'number')
+    return new NexusError(
+      'ERR_NEXUS_INVALID_STATE',
+      'The handle outlived the call that brought it',
+    );
+  const trouble = bySite.has(id) ? 'made several handles' : 'has not run';
+  return misuse(
+    `A worker ran the Nexus.onMain at ${id}, which ${trouble} on the main thread. ` +
+      'Load that module there too, or pass the handle to the task as an argument',
+  );
+}
+
+/**
+ * @param {Address} address
+ * @param {unknown[]} args
+ * @returns {unknown}
+ */
+function callTarget({ anchor, path }, args) {
+  /** @type {any} */
+  let holder;
+  let fn = /** @type {Registered} */ (anchor).target;
+  if (fn === undefined) throw missingTarget(anchor.id);
+  for (const key of path) {
+    holder = fn;
+    fn = holder?.[key];
+  }
+  if (typeof fn !== 'function') {
+    const what = path.length > 0 ? `has no method "${path.join('.')}"` : 'is not a function';
+    throw misuse(`The object that was given to Nexus.onMain ${what}`);
+  }
+  const result = Reflect.apply(fn, holder, args);
+  // Loggers and caches return `this`. It stays here, and the caller gets its handle.
+  const isItself = holder !== undefined && result === holder && !isLazy(result);
+  return isItself ? reviveHandle(anchor.id, path.slice(0, -1)) : result;
+}
+
+/**
+ * Whether a result may do its work only once it is awaited, as a query builder does.
+ * @param {any} result
+ */
+function isLazy(result) {
+  return typeof result?.then === 'function' && !types.isPromise(result);
+}
+
+module.exports = { anchorOf, callTarget, hasTargets, isLazy, register };
