@@ -11,8 +11,8 @@ const { Cell, ON_INTERRUPT, Verdict } = require('./shared/protocol.js');
 
 /** How often the answer is looked for, in milliseconds. */
 const POLL = 5;
-/** The next runaway may block the worker before it acknowledges a stop, so that wait is bounded. */
-const LOOKS_AFTER_STOP = 40;
+/** How often to ask again for a safe moment, and to look for the acknowledgement of a stop. */
+const MOST_LOOKS = 100;
 
 /**
  * Opens a session with a worker's inspector. It uses no port.
@@ -80,24 +80,35 @@ function interrupt(worker, wantsStop, onVerdict) {
 
   function look() {
     if (session && Atomics.compareExchange(cells, Cell.VERDICT, HOLDING, STOPPING) === HOLDING) {
+      // V8 stops the code at its next call or loop. Optimised code could first enter an async context
+      // through an inlined call, and Node would abort over that. Coverage discards such code.
+      session.post('Profiler.enable');
+      session.post('Profiler.startPreciseCoverage', { callCount: true });
       session.post('Runtime.terminateExecution');
       Atomics.store(cells, Cell.VERDICT, STOP_SENT);
       isStopSent = true;
+      looks = 0;
       worker.ping();
     }
     // The session has to outlast the stop, which the worker acknowledges when it reads that ping.
     const verdict = Atomics.load(cells, Cell.VERDICT);
-    const isPending = verdict === STOP_SENT ? ++looks < LOOKS_AFTER_STOP : verdict === question;
-    if (session && (isPending || verdict === HOLDING)) timer.refresh();
-    else end();
+    const isInBetween = verdict === Verdict.ASK_AGAIN || verdict === Verdict.UNKNOWN;
+    const goesOn = (verdict === STOP_SENT || (isInBetween && wantsStop)) && ++looks < MOST_LOOKS;
+    if (!session || !(goesOn || verdict === question || verdict === HOLDING)) return end();
+    if (isInBetween) ask();
+    timer.refresh();
+  }
+
+  function ask() {
+    Atomics.store(cells, Cell.VERDICT, question);
+    const expression = `process[Symbol.for('${ON_INTERRUPT}')]([${worker.abortedIds}])`;
+    session?.post('Runtime.evaluate', { expression, silent: true });
   }
 
   if (session) {
     // Node would tell the user that it waits for a debugger to disconnect.
     process.prependListener('exit', end);
-    Atomics.store(cells, Cell.VERDICT, question);
-    const expression = `process[Symbol.for('${ON_INTERRUPT}')]([${worker.abortedIds}])`;
-    session.post('Runtime.evaluate', { expression, silent: true });
+    ask();
   }
   return { end };
 }

@@ -8,12 +8,12 @@ const { Verdict } = require('./shared/protocol.js');
 
 /** @import { WorkerHandle } from './worker-handle.js' */
 
+/** The milliseconds between two looks. */
+const PERIOD = 100;
 /** The least milliseconds of standstill that make a worker suspect. A busy machine causes less. */
 const LEAST_PATIENCE = 1000;
-/** The standstill after which the code of an aborted task is stopped, in milliseconds. */
-const ABORTED_STANDSTILL = 100;
-/** Leftover work might be serving a live task, so it gets this many times the patience. */
-const LEFTOVER_FACTOR = 4;
+/** Where the evidence is weak, or the code might be serving a live task, this many times as long. */
+const DOUBT_FACTOR = 4;
 /** The standstill after which a worker whose code cannot be stopped is ended with all its calls. */
 const HOPELESS = 10_000;
 /** Stopping code can drop a callback of another task, which then would never end. */
@@ -22,8 +22,10 @@ const AFTER_INTERRUPT = 60_000;
 const LEFTOVER = 'work that a finished task left behind blocked it';
 
 class Watchdog {
-  /** @type {{ number: number, sentAt: number } | undefined} */
+  /** @type {number | undefined} The ping that the worker has yet to answer. */
   #ping;
+  /** For how long that has been so. It is counted in looks, so a pause of the process adds nothing. */
+  #standstill = 0;
   /** The standstill at which the worker is next asked whose code it runs. */
   #askAt = 0;
   /** @type {{ end(): void } | undefined} */
@@ -39,6 +41,7 @@ class Watchdog {
   }
 
   /**
+   * Is called every `PERIOD` milliseconds.
    * @param {boolean} hasCalls Whether the pool is in use.
    * @returns {boolean} Whether it wants to look again, even if the pool falls idle.
    */
@@ -50,17 +53,15 @@ class Watchdog {
       worker.kill();
       return false;
     }
-    if (this.#ping && !worker.hasAnswered(this.#ping.number)) {
-      if (!worker.isRunningAwaitedCall()) this.#review(now() - this.#ping.sentAt);
-      // The standstill counts from when the awaited call gave the thread up.
-      else this.#ping.sentAt = now();
+    if (this.#ping !== undefined && !worker.hasAnswered(this.#ping)) {
+      if (worker.isRunningAwaitedCall()) this.#startAfresh();
+      else this.#review();
       return true;
     }
-    const wasInUse = hasCalls || isLeaving || !this.#ping;
+    const wasInUse = hasCalls || isLeaving || this.#ping === undefined;
     this.stop();
-    this.#askAt = 0;
-    this.#isExcused = false;
-    this.#ping = wasInUse ? { number: worker.ping(), sentAt: now() } : undefined;
+    this.#startAfresh();
+    this.#ping = wasInUse ? worker.ping() : undefined;
     return wasInUse;
   }
 
@@ -68,35 +69,41 @@ class Watchdog {
     this.#question?.end();
   }
 
-  /** @param {number} standstill */
-  #review(standstill) {
+  #startAfresh() {
+    this.#standstill = 0;
+    this.#askAt = 0;
+    this.#isExcused = false;
+  }
+
+  #review() {
     const worker = this.#worker;
     const patience = Math.max(worker.settings.killAfter, LEAST_PATIENCE);
+    this.#standstill += PERIOD;
+    const standstill = this.#standstill;
     if (worker.state === 'quarantined') {
-      const limit = worker.hasAborted ? ABORTED_STANDSTILL : patience * LEFTOVER_FACTOR;
+      const limit = worker.hasAborted ? 0 : patience * DOUBT_FACTOR;
       if (standstill > limit + HOPELESS && !this.#isExcused) worker.kill();
-      else if (standstill > limit) this.#ask(standstill, true);
+      else if (standstill > limit) this.#ask(true);
     } else if (standstill > patience && !worker.hasAborted) {
-      if (worker.active === 0 && worker.calls.size === 0) this.#condemn();
-      else if (worker.hasWorked) this.#ask(standstill, false);
+      const isIdle = worker.active === 0 && worker.calls.size === 0;
+      // Without an answer it may be in a native call, or merely short of CPU.
+      if (isIdle && standstill > patience * DOUBT_FACTOR) this.#condemn();
+      else if (worker.hasWorked) this.#ask(false);
     }
   }
 
-  /**
-   * @param {number} standstill
-   * @param {boolean} wantsStop
-   */
-  #ask(standstill, wantsStop) {
-    if (this.#question || standstill < this.#askAt) return;
+  /** @param {boolean} wantsStop */
+  #ask(wantsStop) {
+    if (this.#question || this.#standstill < this.#askAt) return;
     const { interrupt } = require('./interrupt.js');
     this.#question = interrupt(this.#worker, wantsStop, (verdict) => {
       this.#question = undefined;
       this.#isExcused = verdict === Verdict.AWAITED;
       // A task that computes for minutes should not be interrupted all the while.
-      this.#askAt = verdict === Verdict.ASK_AGAIN ? 0 : standstill * 2;
+      this.#askAt = verdict === Verdict.ASK_AGAIN ? 0 : this.#standstill * 2;
       if (verdict === Verdict.STOP_SENT) {
         this.#interruptedAt = Math.min(this.#interruptedAt, now());
-        this.#askAt = 0;
+        this.#startAfresh();
         this.#ping = undefined;
       } else if (verdict === Verdict.UNWANTED && !wantsStop) {
         this.#askAt = 0;
@@ -115,4 +122,4 @@ class Watchdog {
   }
 }
 
-module.exports = { Watchdog };
+module.exports = { PERIOD, Watchdog };

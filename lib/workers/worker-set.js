@@ -10,6 +10,7 @@ const { Preloads } = require('./preloads.js');
 const { followProcess, unfollowProcess } = require('./process-events.js');
 const { rootContext } = require('./root-context.js');
 const { Activity, Cell, POLLING, SLOTS_IN_USE, cellsOf } = require('./shared/protocol.js');
+const { PERIOD: PATROL_PERIOD } = require('./watchdog.js');
 const { SHORT_GRACE, WorkerHandle } = require('./worker-handle.js');
 
 /** @import { Dispatcher } from './dispatcher.js' */
@@ -21,8 +22,6 @@ const RETIRED_PER_THREAD = 8;
 const SLOTS = 2 * RETIRED_PER_THREAD * MAX_THREADS;
 /** How long a waiting task and a sleeping worker may coexist, in milliseconds. */
 const RESCUE_PERIOD = 2;
-/** How often the workers' watchdogs look, in milliseconds. */
-const PATROL_PERIOD = 100;
 const FIRST_BACKOFF = 10;
 const LONGEST_BACKOFF = 1000;
 /** After this many workers in a row fail to start, waiting tasks are rejected. */

@@ -43,6 +43,12 @@ for (const storm of ['aborts', 'closes']) {
   });
 }
 
+test('a storm on pools with limits, urgencies, recycling and calls to the main thread', async (t) => {
+  const tally = JSON.parse(await scenario('pools', [effort(3, 150)]));
+  assert(tally.done > 0 && tally.stopped > 0);
+  t.diagnostic(JSON.stringify(tally));
+});
+
 test('a task that runs out of memory rejects, and its worker is replaced', async () => {
   const env = { NODE_OPTIONS: '--max-old-space-size=40' };
   assert.equal(await scenario('memory', ['task', effort(1, 10)], env), 'survived');

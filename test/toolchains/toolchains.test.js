@@ -121,3 +121,25 @@ for (const flags of [
     );
   });
 }
+
+/** How often each function of a file ran, by the coverage report in a folder. */
+function hitsIn(folder, file) {
+  const report = JSON.parse(fs.readFileSync(path.join(app, folder, 'coverage-final.json'), 'utf8'));
+  return Object.values(report[fs.realpathSync(path.join(app, file))].f);
+}
+
+test("in sameThread mode Jest's mocks, fake timers and coverage see a task", async () => {
+  const flags = ['--coverage', '--coverageReporters=json', '--coverageDirectory=same-jest'];
+  await tool('jest/bin/jest.js', '-i', ...flags, '--testMatch', `${app}/same-thread.spec.cjs`);
+  assert.deepEqual(hitsIn('same-jest', 'delayed.cjs'), [1, 1]);
+});
+
+test("in sameThread mode Vitest's mocks, fake timers and coverage see a task", async () => {
+  const flags = [
+    '--coverage',
+    '--coverage.reporter=json',
+    '--coverage.reportsDirectory=same-vitest',
+  ];
+  await tool('vitest/vitest.mjs', 'run', 'same-thread.spec.mts', '--exclude=esm', ...flags);
+  assert.deepEqual(hitsIn('same-vitest', 'delayed.ts'), [1, 1]);
+});

@@ -102,7 +102,7 @@ test('a task that ignores the signal is given killAfter, and then its worker is 
   await until(() => Nexus.stats().threads === 1);
 });
 
-test('a task beside one that only lingers may finish, and one beside a runaway rejects', async () => {
+test('a task may finish beside one that only lingers, and beside a runaway', async () => {
   Nexus.configure({ killAfter: 500 });
   const gate = Nexus.atomic();
   const wait = Nexus.task(async (value) => {
@@ -117,12 +117,10 @@ test('a task beside one that only lingers may finish, and one beside a runaway r
   gate.add();
   assert.equal(await spared, 'finished');
 
-  const lost = assert.rejects(wait(2), {
-    code: 'ERR_NEXUS_WORKER_EXIT',
-    message: /ignored its abort/,
-  });
+  const beside = wait(2);
   await abortWhenRunning((started) => blockUntil(gate, started.add() + 5));
-  await lost;
+  gate.add();
+  assert.equal(await beside, 'finished');
 });
 
 test('timeout counts run time, here and in a nested task', async () => {

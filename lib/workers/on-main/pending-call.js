@@ -5,10 +5,12 @@
 
 const { NexusError, misuse } = require('../../errors.js');
 const { setImmediate } = require('../../timers.js');
+const { reviveHandle } = require('../../values/handles.js');
 const { PROBES } = require('../index.js');
 const { Reply } = require('../shared/protocol.js');
 const { titleOf } = require('./handle.js');
 const { WHOLE_QUERY } = require('./request.js');
+const { WARN } = require('./targets.js');
 
 /** These are asked of any promise or result, and are never a step in building a query. */
 const NOT_STEPS = new Set([
@@ -21,10 +23,6 @@ const NOT_STEPS = new Set([
   'length',
   'domain',
 ]);
-
-/** @type {Set<string>} Each failing method is warned of once, up to a limit. */
-const warned = new Set();
-const MAX_WARNINGS = 100;
 
 const CALL = Symbol('call');
 const ignore = () => {};
@@ -116,16 +114,8 @@ class PendingCall {
 
   /** @param {any} error */
   #warn(error) {
-    const title = titleOf(this.#path);
-    if (warned.has(title) || warned.size >= MAX_WARNINGS) return;
-    warned.add(title);
-    process.emitWarning(
-      `A call to ${title} failed, and nothing awaits it: ${error?.message ?? error}`,
-      {
-        code: 'NEXUS_ON_MAIN_FAILED',
-        detail: error?.stack,
-      },
-    );
+    const warn = reviveHandle(WARN, []);
+    warn(titleOf(this.#path), String(error?.message ?? error), error?.stack).catch(ignore);
   }
 }
 

@@ -80,7 +80,8 @@ class MainCallServer {
     const reply = (kind, value) => {
       try {
         const name = kind === Reply.RETURNED ? 'result' : 'the thrown value';
-        const { delivery, transfer } = pack(value, name, worker, call?.closure, loaded);
+        const closure = kind === Reply.UNSENDABLE ? undefined : call?.closure;
+        const { delivery, transfer } = pack(value, name, worker, closure, loaded);
         worker.send({ type: 'reply', request, kind, delivery }, transfer);
       } catch (error) {
         const failure = error instanceof Error ? error : new Error('The result could not be read');

@@ -16,6 +16,25 @@ const bySite = new Map();
 const collected = new FinalizationRegistry((/** @type {number} */ id) => byId.delete(id));
 let nextId = 1;
 
+/** The id of a handle that every thread has, through which the app hears of a lost failure. */
+const WARN = 'warn';
+const MAX_WARNINGS = 100;
+/** @type {Set<string>} */
+const warned = new Set();
+
+/**
+ * @param {string} title That of the handle whose call failed. Each is warned of once.
+ * @param {string} message
+ * @param {string} [detail]
+ */
+function warnOfFailure(title, message, detail) {
+  if (warned.has(title) || warned.size >= MAX_WARNINGS) return;
+  warned.add(title);
+  const warning = `A call to ${title} failed, and nothing awaits it: ${message}`;
+  process.emitWarning(warning, { code: 'NEXUS_ON_MAIN_FAILED', detail });
+}
+bySite.set(WARN, { id: WARN, target: warnOfFailure });
+
 /** Whether a task could call back to this thread at all. */
 function hasTargets() {
   return nextId > 1;
@@ -88,4 +107,4 @@ function isLazy(result) {
   return typeof result?.then === 'function' && !types.isPromise(result);
 }
 
-module.exports = { anchorOf, callTarget, hasTargets, isLazy, register };
+module.exports = { WARN, anchorOf, callTarget, hasTargets, isLazy, register };

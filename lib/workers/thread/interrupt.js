@@ -4,11 +4,11 @@
 // whatever code is blocking the thread, so it must not use anything that this code could be inside
 // of: `Atomics.wait` within `Atomics.wait`, for one, crashes Node 20.
 
-const { executionAsyncId } = require('node:async_hooks');
 const { parentScope } = require('../../calls/control.js');
-const { clearTimeout, now, setImmediate, setTimeout } = require('../../timers.js');
+const { now, setImmediate } = require('../../timers.js');
 const { rootContext } = require('../root-context.js');
 const { Cell, ON_INTERRUPT, Verdict } = require('../shared/protocol.js');
+const repair = require('./event-loop-repair.js');
 const { cells, onCommand } = require('./parent.js');
 
 /** @import { WorkerJob } from './worker-job.js' */
@@ -18,39 +18,6 @@ const HOLD = 1000;
 
 /** @type {WorkerJob | undefined} The job whose code was stopped, until that has been tidied up. */
 let stopped;
-
-/** Whether the interrupted code is Node's own bookkeeping of async contexts, or ours. */
-function isInBookkeeping() {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  try {
-    Error.stackTraceLimit = 4;
-    Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName() ?? '');
-    /** @type {any} */
-    const trace = {};
-    Error.captureStackTrace(trace, onInterrupt);
-    return trace.stack.some(
-      (/** @type {string} */ file, /** @type {number} */ index) =>
-        index < 2 && (/^node:.*(async_|_hooks)/.test(file) || file.startsWith(__dirname)),
-    );
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
-}
-
-/**
- * Stopped code runs no `finally` block, so it would leave Node's stack of async contexts unbalanced,
- * and Node aborts the process over that. Its handler for uncaught errors is what empties the stack.
- */
-function emptyAsyncStack() {
-  const monitors = process.rawListeners('uncaughtExceptionMonitor');
-  process.removeAllListeners('uncaughtExceptionMonitor');
-  process.setUncaughtExceptionCaptureCallback(() => {});
-  Reflect.get(process, '_fatalException')(new Error('A task is being stopped'));
-  process.setUncaughtExceptionCaptureCallback(null);
-  for (const monitor of monitors)
-    process.on('uncaughtExceptionMonitor', /** @type {any} */ (monitor));
-  return executionAsyncId() === 0;
-}
 
 /**
  * Waits until the main thread has sent the stop, which V8 then serves before any other code.
@@ -72,17 +39,16 @@ function onInterrupt(abortedIds) {
   /** @param {number} verdict */
   const answer = (verdict) =>
     Atomics.compareExchange(cells, Cell.VERDICT, question, verdict) === question;
-  if (isInBookkeeping()) return answer(Verdict.ASK_AGAIN);
+  if (repair.isSwitchingContext(onInterrupt)) return answer(Verdict.ASK_AGAIN);
   /** @type {WorkerJob | undefined} */
   const job = /** @type {any} */ (parentScope.getStore())?.root;
   if (!job) return answer(Verdict.UNKNOWN);
   if (!job.isFinished && !abortedIds.includes(job.entry.id)) return answer(Verdict.AWAITED);
-  if (question === Verdict.ASKED || process.hasUncaughtExceptionCaptureCallback())
-    return answer(Verdict.UNWANTED);
+  if (question === Verdict.ASKED || !repair.canTerminate()) return answer(Verdict.UNWANTED);
   if (!answer(Verdict.HOLDING) || !holdStill()) return;
   stopped = job;
   // Ending this worker is better than the abort of the process that would follow.
-  if (!emptyAsyncStack()) process.exit(1);
+  if (!repair.beforeTermination()) process.exit(1);
 }
 
 function recover() {
@@ -92,8 +58,7 @@ function recover() {
   Atomics.compareExchange(cells, Cell.VERDICT, Verdict.STOP_SENT, Verdict.NONE);
   job.abort(undefined);
   job.finish(false, undefined);
-  // If the code ran in a timer, Node has not scheduled the next one. Adding a timer makes it.
-  clearTimeout(setTimeout(() => {}, 1));
+  repair.afterTermination();
 }
 
 Object.defineProperty(process, Symbol.for(ON_INTERRUPT), { value: onInterrupt });
