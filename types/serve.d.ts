@@ -3,7 +3,7 @@ import type { Stats } from '../index.js';
 export interface ServeOptions {
   /** 0 picks a free one. Default: `PORT` from the environment, or 3000. */
   port?: number | string | undefined;
-  /** The address to listen on. Default: all of them, as with `app.listen(port)`. */
+  /** The address to listen on. Default: the one that the app passes to `listen`, or else all. */
   host?: string | undefined;
   /** Copies of the app, 1 to 1,024. Default: the cores that the process may use. */
   instances?: number | undefined;
@@ -62,7 +62,7 @@ export interface Server {
 /**
  * Runs a copy of an app on each core, behind one port. It resolves when all copies are ready, and
  * rejects with the real error if the port is taken or the app fails to load.
- * @param module A file that exports an Express app, a request listener or an `http.Server`, or a
- * promise of one. A relative path starts from the working directory.
+ * @param module A file that listens on `process.env.PORT`, or exports an Express app, a request
+ * listener, an `http.Server` or a promise of one. A relative path starts from the working directory.
  */
 export function serve(module: string | URL, options?: ServeOptions): Promise<Server>;

@@ -6,12 +6,12 @@ const { misuse } = require('../errors.js');
 
 const USAGE = `Usage: nexus serve FILE [options]
 
-Runs a copy of the app that FILE exports on each core, behind one port.
+Runs a copy of the app in FILE on each core, behind one port.
 SIGHUP reloads it. SIGTERM and SIGINT let its requests finish, and stop it.
 
 Options:
   -p, --port N            Default: $PORT, or 3000. 0 picks a free one
-      --host ADDRESS      Default: all addresses
+      --host ADDRESS      Default: where the app listens, or all addresses
   -i, --instances N       Default: one for each core
       --start-timeout MS  Time to load the app. Default: 60000
       --drain-timeout MS  Time to finish requests. Default: 10000

@@ -4,10 +4,12 @@ const { EventEmitter } = require('node:events');
 const { NexusError } = require('../errors.js');
 const { MAX_DELAY, clearTimeout, now, setTimeout } = require('../timers.js');
 const { fork } = require('./fork.js');
-const { SETUP, unpackError } = require('./protocol.js');
+const { COMMAND, CONFIG_VARIABLE, unpackError } = require('./protocol.js');
 const { combine } = require('./readings.js');
 
-/** @import { Setup, ToInstance, ToParent } from './protocol.js' */
+/** @import { Binding } from './addresses.js' */
+/** @import { Handle } from './handles.js' */
+/** @import { InstanceConfig, ToInstance } from './protocol.js' */
 
 /** The milliseconds that an instance gets to answer for the stats. */
 const READ_TIMEOUT = 1000;
@@ -21,19 +23,25 @@ class Instance extends EventEmitter {
   #failure;
   /** @type {(() => void)[]} One for each reading asked for, oldest first. */
   #readers = [];
+  /** @type {Map<number, (duplicate?: Handle) => void>} One for each duplicate asked for. */
+  #duplicating = new Map();
+  #lastDuplicateId = 0;
+  /** @type {Binding[]} The addresses that its app has asked for. */
+  bindings = [];
+  wantsToRetire = false;
   hasEnded = false;
   startedAt = now();
-  /** The latest that it sent. */
+  /** The latest figures that it sent. */
   reading = combine([]);
 
   /**
-   * @param {Setup} setup
+   * @param {InstanceConfig} config
    * @param {Record<string, string>} env
    * @param {number} startTimeout
    */
-  constructor(setup, env, startTimeout) {
+  constructor(config, env, startTimeout) {
     super();
-    const worker = fork({ ...env, [SETUP]: JSON.stringify(setup) });
+    const worker = fork({ ...env, [CONFIG_VARIABLE]: JSON.stringify(config) });
     this.#child = worker.process;
     // Node unrefs the channel after sending a socket, and could then exit before `close` comes.
     this.#child.channel?.ref();
@@ -41,8 +49,15 @@ class Instance extends EventEmitter {
     worker.on('error', (error) => {
       this.#failure ??= { error };
     });
-    this.#child.on('message', (/** @type {ToParent} */ message) => {
-      if (typeof message?.nexus === 'string') this.emit(message.nexus, message);
+    this.#child.on('internalMessage', (message, handle) => {
+      if (message.cmd === COMMAND) this.emit(message.nexus, message, handle);
+    });
+    this.on('duplicated', ({ id }, handle) => {
+      this.#duplicating.get(id)?.(handle);
+      this.#duplicating.delete(id);
+    });
+    this.on('retire', () => {
+      this.wantsToRetire = true;
     });
     this.on('failed', ({ error }) => this.abandon(unpackError(error)));
     this.on('reading', ({ reading }) => {
@@ -55,22 +70,28 @@ class Instance extends EventEmitter {
       this.#child.once('close', (code, signal) => {
         this.hasEnded = true;
         for (const reader of this.#readers.splice(0)) reader();
+        for (const giveUp of this.#duplicating.values()) giveUp();
         resolve(signal ? `was killed by ${signal}` : `exited with code ${code}`);
       });
     });
 
     /** @type {Promise<void>} It rejects only once the process is gone. */
     this.ready = new Promise((resolve, reject) => {
+      /** @type {unknown} An app that has loaded and does not listen gives a better reason. */
+      let reason;
+      this.once('waiting', ({ error }) => {
+        reason = unpackError(error);
+      });
       const cancel = this.#after(startTimeout, () => {
-        const message = `${setup.file} did not load within the startTimeout of ${startTimeout} ms`;
-        this.abandon(new NexusError('ERR_NEXUS_TIMEOUT', message));
+        const message = `${config.file} did not load within the startTimeout of ${startTimeout} ms`;
+        this.abandon(reason ?? new NexusError('ERR_NEXUS_TIMEOUT', message));
       });
       this.once('ready', () => {
         cancel();
         if (!this.#failure) resolve();
       });
       this.ended.then((how) => {
-        const message = `An instance ${how} while it loaded ${setup.file}`;
+        const message = `An instance ${how} while it loaded ${config.file}`;
         reject(
           this.#failure ? this.#failure.error : new NexusError('ERR_NEXUS_WORKER_EXIT', message),
         );
@@ -94,10 +115,24 @@ class Instance extends EventEmitter {
   /**
    * A message to a process that has gone is dropped: `ended` is where that is dealt with.
    * @param {ToInstance} message
-   * @param {import('node:net').Socket} [socket] It stays open here too.
+   * @param {Handle} [handle] It stays open here too.
    */
-  send(message, socket) {
-    if (this.#child.connected) this.#child.send(message, socket, { keepOpen: true }, () => {});
+  send(message, handle) {
+    if (!this.#child.connected) return;
+    this.#child.send({ cmd: COMMAND, ...message }, /** @type {any} */ (handle), () => {});
+  }
+
+  /**
+   * Gets a second descriptor for a handle, by having the instance send it back.
+   * @param {Handle} handle
+   * @returns {Promise<Handle | undefined>} There is none if either process is out of descriptors.
+   */
+  duplicate(handle) {
+    return new Promise((resolve) => {
+      const id = ++this.#lastDuplicateId;
+      this.#duplicating.set(id, resolve);
+      this.send({ nexus: 'duplicate', id }, handle);
+    });
   }
 
   /**
@@ -113,9 +148,10 @@ class Instance extends EventEmitter {
    * Has it finish its requests and exit. A later call can only shorten the time.
    * @param {number} timeout
    * @param {boolean} isFinal Whether the port is closed, so that no further request is owed an answer.
+   * @param {NodeJS.Signals} [signal] The one that stopped the parent.
    */
-  drain(timeout, isFinal) {
-    this.send({ nexus: 'drain', timeout: timeout === Infinity ? null : timeout, isFinal });
+  drain(timeout, isFinal, signal) {
+    this.send({ nexus: 'drain', timeout: timeout === Infinity ? null : timeout, isFinal, signal });
     this.#after(timeout + KILL_GRACE, () => this.#child.kill('SIGKILL'));
   }
 

@@ -12,7 +12,7 @@ const {
 const { invalidArgument } = require('../errors.js');
 const { addon } = require('../native/addon.js');
 
-/** @typedef {ReturnType<typeof readOptions>} Plan */
+/** @typedef {ReturnType<typeof readOptions>} Settings */
 
 const MAX_INSTANCES = 1024;
 const KNOWN = ['port', 'host', 'instances', 'startTimeout', 'drainTimeout', 'signals'];

@@ -1,31 +1,66 @@
 'use strict';
 
-// What the parent and an instance say to each other. The app may use the channel too, so our
-// messages are those with a `nexus` key.
+// What the parent and an instance say to each other. README.md explains the exchanges.
 
 const { inspect } = require('node:util');
 
+/** @import { Binding } from './addresses.js' */
 /** @import { Overview, Reading } from './readings.js' */
 
-/** The environment variable that holds an instance's {@link Setup}, as JSON. */
-const SETUP = 'NEXUS_SERVE_SETUP';
+/** A reload can start instances from a newer release of this package than the parent's. */
+const VERSION = 2;
 
-/** @typedef {{ file: string, host: string, port: number, parent: number }} Setup */
+/** The environment variable that holds an instance's {@link InstanceConfig}, as JSON. */
+const CONFIG_VARIABLE = 'NEXUS_SERVE_SETUP';
 
 /**
- * @typedef {{ nexus: 'connection' | 'check', id: number }
- *   | { nexus: 'read' }
- *   | { nexus: 'overview', id: number, overview: Overview }
- *   | { nexus: 'drain', timeout: number | null, isFinal: boolean }} ToInstance
+ * Node emits a message whose `cmd` starts with `NODE_` as `internalMessage`, so the app's own
+ * `message` listeners never see ours.
+ */
+const COMMAND = 'NODE_NEXUS_SERVE';
+
+/**
+ * @typedef {object} InstanceConfig
+ * @property {number} version
+ * @property {string} file
+ * @property {number} port
+ * @property {string} address The port is bound on it. It is empty if the port is not bound yet.
+ * @property {boolean} hasExplicitHost
+ * @property {number} listenWait The milliseconds that an app with an export gets to call `listen`.
+ * @property {number} parent Its process id.
  */
 
 /**
- * @typedef {{ nexus: 'ready' | 'leave' }
- *   | { nexus: 'failed', error: PackedError }
+ * @typedef {object} Drain
+ * @property {number | null} timeout JSON has no `Infinity`.
+ * @property {boolean} isFinal Whether the port is closed, so that no new request is owed an answer.
+ * @property {NodeJS.Signals | undefined} [signal] The one that stopped the parent.
+ */
+
+/**
+ * `connection`, `duplicate` and `share` come with a handle.
+ * @typedef {{ nexus: 'connection', id: number, address: string }
+ *   | { nexus: 'check' | 'duplicate', id: number }
+ *   | { nexus: 'share', address: string, backlog: number }
+ *   | { nexus: 'read' | 'unshare' }
+ *   | { nexus: 'answer', id: number, overview?: Overview, address?: string, error?: PackedError }
+ *   | { nexus: 'drain' } & Drain} ToInstance
+ */
+
+/**
+ * These get an `answer` with the same id.
+ * @typedef {{ nexus: 'gather' } | { nexus: 'bind', bindings: Binding[], isImplicit: boolean }} Question
+ */
+
+/**
+ * `duplicated` comes with a handle.
+ * @typedef {{ nexus: 'listening' | 'ready' | 'retire' }
+ *   | { nexus: 'failed' | 'waiting', error: PackedError }
  *   | { nexus: 'accepted', id: number, open: number }
- *   | { nexus: 'checked' | 'gather', id: number }
- *   | { nexus: 'open', open: number }
- *   | { nexus: 'reading', reading: Reading }} ToParent
+ *   | { nexus: 'checked' | 'duplicated', id: number }
+ *   | { nexus: 'load', open: number, short: number }
+ *   | { nexus: 'reading', reading: Reading }
+ *   | Question & { id: number }} ToParent
  */
 
 /** @typedef {string} PackedError */
@@ -57,4 +92,4 @@ function unpackError(packed) {
   return decode({ bytes, start: 0, end: bytes.length, extras: [] }, []);
 }
 
-module.exports = { SETUP, packError, unpackError };
+module.exports = { COMMAND, CONFIG_VARIABLE, VERSION, packError, unpackError };

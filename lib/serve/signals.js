@@ -19,15 +19,15 @@ function reloadAll() {
 /** @param {NodeJS.Signals} signal */
 async function closeAll(signal) {
   // A program that listens for the signal itself decides when to exit.
-  const isOurs = process.listenerCount(signal) === 1;
-  await Promise.all([...supervisors].map((supervisor) => supervisor.close()));
-  if (isOurs) process.exit();
+  const isOnlyListener = process.listenerCount(signal) === 1;
+  await Promise.all([...supervisors].map((supervisor) => supervisor.close(undefined, signal)));
+  if (isOnlyListener) process.exit();
 }
 
 const LISTENERS = Object.entries({ SIGHUP: reloadAll, SIGINT: closeAll, SIGTERM: closeAll });
 
 /** @param {Supervisor} supervisor */
-function obeySignals(supervisor) {
+function handleSignals(supervisor) {
   if (supervisors.size === 0) {
     // First in line, so that the program's `once` listeners are still there to be counted.
     for (const [signal, listener] of LISTENERS) {
@@ -42,4 +42,4 @@ function obeySignals(supervisor) {
   });
 }
 
-module.exports = { obeySignals };
+module.exports = { handleSignals };

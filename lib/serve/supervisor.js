@@ -2,25 +2,31 @@
 
 const { NexusError } = require('../errors.js');
 const { threadCount } = require('../native/threads.js');
-const { clearTimeout, now, setImmediate, setTimeout } = require('../timers.js');
-const { Dealer } = require('./dealer.js');
+const { clearTimeout, now, setTimeout } = require('../timers.js');
+const { isLoopback, isWildcard } = require('./addresses.js');
+const { Balancer } = require('./balancer.js');
 const { Instance } = require('./instance.js');
+const { Port } = require('./port.js');
+const { VERSION, packError } = require('./protocol.js');
 const { combine, countersOf, statsOf } = require('./readings.js');
 
-/** @import { Plan } from './options.js' */
+/** @import { Binding } from './addresses.js' */
+/** @import { Settings } from './options.js' */
 /** @import { Overview } from './readings.js' */
 
-/** The milliseconds before a lost instance is replaced. They double with each loss in a row. */
+/** The milliseconds before a crashed instance is replaced. They double with each crash in a row. */
 const FIRST_DELAY = 100;
 const LONGEST_DELAY = 10_000;
-/** An instance that lived this long breaks the row. */
+/** Once an instance has lived this long, the delay starts afresh. */
 const STABLE_AFTER = 10_000;
+/** The milliseconds for which a busy app with an export may still name a host, at the first start. */
+const LISTEN_WAIT = 2000;
 
 /**
  * A place for one instance, which outlasts it.
  * @typedef {object} Slot
  * @property {Record<string, string>} env
- * @property {number} losses In a row.
+ * @property {number} failures How many of its instances have failed in a row.
  * @property {Instance} [serving]
  * @property {Instance} [starting]
  * @property {NodeJS.Timeout} [timer] For the next attempt to fill it.
@@ -37,21 +43,22 @@ function makeSlots(count) {
   const threads = threadCount();
   return Array.from({ length: count }, (_, index) => {
     const share = Math.max(1, Math.ceil((threads - index) / count));
-    return { env: { NEXUS_INSTANCE: String(index), NEXUS_THREADS: String(share) }, losses: 0 };
+    return { env: { NEXUS_INSTANCE: String(index), NEXUS_THREADS: String(share) }, failures: 0 };
   });
 }
 
 /** Keeps an instance in every slot. */
 class Supervisor {
-  #plan;
+  #settings;
   #slots;
-  #dealer = new Dealer();
-  #address = { host: '', port: 0 };
+  #port = new Port();
+  #balancer = new Balancer(this.#port);
   /** @type {Set<Instance>} Every living process, whether it starts, serves or drains. */
   #instances = new Set();
   /** The counters of those that have ended. */
-  #past = combine([]);
+  #endedCounters = combine([]);
   #restarts = 0;
+  #hasStarted = false;
   #isClosing = false;
   /** @type {Promise<unknown>} Resolves when the latest reload is over. */
   #reloaded = Promise.resolve();
@@ -63,22 +70,23 @@ class Supervisor {
     this.#onClosed = resolve;
   });
 
-  /** @param {Plan} plan */
-  constructor(plan) {
-    this.#plan = plan;
-    this.#slots = makeSlots(plan.instances);
+  /** @param {Settings} settings */
+  constructor(settings) {
+    this.#settings = settings;
+    this.#slots = makeSlots(settings.instances);
   }
 
   async start() {
-    const address = await this.#dealer.listen(this.#plan.port, this.#plan.host);
-    this.#address = { host: address.address, port: address.port };
+    await this.#port.open(this.#settings.port, this.#settings.host);
     try {
       await Promise.all(this.#slots.map((slot) => this.#fill(slot)));
     } catch (error) {
       await this.close(0);
       throw error;
     }
-    return address;
+    this.#hasStarted = true;
+    this.#port.forbidWidening();
+    return this.#port;
   }
 
   reload() {
@@ -100,15 +108,22 @@ class Supervisor {
     return { ...statsOf(total), restarts, instances };
   }
 
-  close(timeout = this.#plan.drainTimeout) {
-    if (!this.#isClosing) this.#dealer.close();
+  /**
+   * @param {number} [timeout]
+   * @param {NodeJS.Signals} [signal] The one that asked for it.
+   */
+  close(timeout = this.#settings.drainTimeout, signal = undefined) {
+    if (!this.#isClosing) {
+      this.#port.close();
+      this.#balancer.close();
+    }
     this.#isClosing = true;
     for (const slot of this.#slots) {
       clearTimeout(slot.timer);
       slot.starting?.abandon(closedError());
       slot.serving = undefined;
     }
-    for (const instance of this.#instances) instance.drain(timeout, true);
+    for (const instance of this.#instances) instance.drain(timeout, true, signal);
     Promise.all([...this.#instances].map(({ ended }) => ended)).then(this.#onClosed);
     return this.closed;
   }
@@ -123,7 +138,7 @@ class Supervisor {
     const loaded = [...this.#instances].filter((instance) => !loading.has(instance));
     await Promise.all(loaded.map((instance) => instance.refresh()));
     return {
-      total: combine([this.#past, ...[...this.#instances].map(({ reading }) => reading)]),
+      total: combine([this.#endedCounters, ...[...this.#instances].map(({ reading }) => reading)]),
       instances: this.#serving().length,
       restarts: this.#restarts,
     };
@@ -133,7 +148,7 @@ class Supervisor {
     const old = [];
     for (const slot of this.#slots) {
       old.push(await this.#fill(slot));
-      slot.losses = 0;
+      slot.failures = 0;
     }
     await Promise.all(old.map((instance) => instance?.ended));
   }
@@ -154,7 +169,10 @@ class Supervisor {
       slot.starting = undefined;
       slot.starting = instance = this.#spawn(slot);
       await instance.ready;
+      // Only code that has loaded may change the addresses of a running server.
+      await this.#port.bind(instance.bindings);
     } catch (error) {
+      instance?.abandon(error);
       if (slot.starting === instance) {
         slot.starting = undefined;
         if (!slot.serving) this.#refillLater(slot);
@@ -165,35 +183,81 @@ class Supervisor {
     const old = slot.serving;
     slot.starting = undefined;
     slot.serving = instance;
-    this.#dealer.add(instance);
+    this.#balancer.add(instance);
     if (old) this.#retire(old);
+    // It may have ended, or asked to, while the port was being bound.
+    if (instance.hasEnded || instance.wantsToRetire) this.#onLost(slot, instance);
     return old;
   }
 
   /** @param {Slot} slot */
   #spawn(slot) {
-    const { file, startTimeout } = this.#plan;
-    const setup = { file, ...this.#address, parent: process.pid };
-    const instance = new Instance(setup, { ...slot.env, PORT: String(setup.port) }, startTimeout);
+    const { file, host, startTimeout } = this.#settings;
+    const { number: port, address } = this.#port;
+    const config = {
+      version: VERSION,
+      file,
+      port,
+      address,
+      hasExplicitHost: host !== undefined,
+      listenWait: address ? 0 : Math.min(LISTEN_WAIT, startTimeout / 4),
+      parent: process.pid,
+    };
+    const instance = new Instance(config, { ...slot.env, PORT: String(port) }, startTimeout);
     this.#instances.add(instance);
     instance.on('gather', async ({ id }) => {
-      instance.send({ nexus: 'overview', id, overview: await this.#overview() });
+      instance.send({ nexus: 'answer', id, overview: await this.#overview() });
     });
-    // This can come in one read with `ready`, before the instance has been put in its slot.
-    instance.on('leave', () => setImmediate(() => this.#lose(slot, instance)));
+    instance.on('bind', async ({ id, bindings, isImplicit }) => {
+      instance.bindings = bindings;
+      const outcome = await this.#bind(slot, instance, isImplicit);
+      instance.send({ nexus: 'answer', id, ...outcome });
+    });
+    // An app may send a request to itself before it has finished loading.
+    instance.on('listening', () => {
+      if (!this.#hasStarted && slot.starting === instance) this.#balancer.add(instance);
+    });
+    instance.on('retire', () => this.#onLost(slot, instance));
     instance.ended.then((how) => {
       this.#instances.delete(instance);
-      this.#past = combine([this.#past, countersOf(instance.reading)]);
+      this.#endedCounters = combine([this.#endedCounters, countersOf(instance.reading)]);
       if (slot.serving === instance) console.error(`nexus: instance ${instance.pid} ${how}`);
-      this.#lose(slot, instance);
+      this.#onLost(slot, instance);
     });
     return instance;
   }
 
+  /**
+   * Answers an instance whose app has called `listen`, or has an export to serve.
+   * @param {Slot} slot
+   * @param {Instance} instance
+   * @param {boolean} isImplicit Whether it is an export, which names no host.
+   */
+  async #bind(slot, instance, isImplicit) {
+    const port = this.#port;
+    const binding = /** @type {Binding} */ (instance.bindings.at(-1));
+    try {
+      if (!this.#hasStarted || slot.serving === instance) await port.bind(instance.bindings);
+    } catch (error) {
+      instance.bindings = instance.bindings.slice(0, -1);
+      return { error: packError(error) };
+    }
+    const listener = port.find(binding);
+    if (listener) return { address: listener.address };
+    if (isLoopback(binding.host)) return { address: /** @type {string} */ (binding.host) };
+    if (!isImplicit && !isWildcard(port.address)) {
+      const asked = binding.host ?? 'all addresses';
+      console.error(
+        `nexus: the app asks for ${asked}, but stays on ${port.address} until a restart`,
+      );
+    }
+    return { address: port.address };
+  }
+
   /** @param {Instance} instance */
   #retire(instance) {
-    this.#dealer.remove(instance);
-    instance.drain(this.#plan.drainTimeout, false);
+    this.#balancer.remove(instance);
+    instance.drain(this.#settings.drainTimeout, false);
   }
 
   /**
@@ -201,19 +265,19 @@ class Supervisor {
    * @param {Slot} slot
    * @param {Instance} instance
    */
-  #lose(slot, instance) {
+  #onLost(slot, instance) {
     if (slot.serving !== instance) return;
     slot.serving = undefined;
     this.#restarts++;
     this.#retire(instance);
-    if (now() - instance.startedAt >= STABLE_AFTER) slot.losses = 0;
+    if (now() - instance.startedAt >= STABLE_AFTER) slot.failures = 0;
     if (!slot.starting) this.#refillLater(slot);
   }
 
   /** @param {Slot} slot */
   #refillLater(slot) {
     if (this.#isClosing) return;
-    const delay = Math.min(FIRST_DELAY * 2 ** slot.losses++, LONGEST_DELAY);
+    const delay = Math.min(FIRST_DELAY * 2 ** slot.failures++, LONGEST_DELAY);
     slot.timer = setTimeout(() => {
       this.#fill(slot).catch((error) => {
         if (error?.code === 'ERR_NEXUS_CLOSED') return;

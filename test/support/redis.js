@@ -84,4 +84,4 @@ function startWorker(args, { env, ...options } = {}) {
   });
 }
 
-module.exports = { launch, skip, startRedis, startWorker };
+module.exports = { freePort, launch, skip, startRedis, startWorker };

@@ -1,14 +1,24 @@
 'use strict';
 
-const http = require('node:http');
-const { isIPv6 } = require('node:net');
+// Loads the user's app, and waits until it has a server on the served port.
+
 const { runInNewContext } = require('node:vm');
 const { SERVED_ENTRY } = require('../../capture/files.js');
 const { invalidArgument } = require('../../errors.js');
+const { clearTimeout, setTimeout } = require('../../timers.js');
 const { loadFile } = require('../../workers/shared/load-file.js');
+const { packError } = require('../protocol.js');
 const { locate } = require('./locate.js');
+const { isHttpServer } = require('./servers.js');
 
-/** @import { Setup } from '../protocol.js' */
+/** @import { InstanceConfig } from '../protocol.js' */
+/** @import { Parent } from './parent.js' */
+/** @import { Servable, Servers } from './servers.js' */
+
+/** The milliseconds after which an app that has no export and does not listen is reported. */
+const NOTICE_AFTER = 5000;
+/** The milliseconds that the parent gets to open the app's other ports, while the app seems idle. */
+const OTHER_PORT_WAIT = 500;
 
 /**
  * Node keeps the place of a syntax error in an ES module out of the stack, until the error is
@@ -26,78 +36,92 @@ function rethrowLocated(error) {
 /** @param {Error} error */
 const topFrame = (error) => /^ +at .*/m.exec(error.stack ?? '')?.[0] ?? '';
 
-/** @type {(value: unknown) => value is http.RequestListener | http.Server} */
-const isServable = (value) => typeof value === 'function' || value instanceof http.Server;
+/** @type {(value: unknown) => value is Servable} */
+const isServable = (value) => typeof value === 'function' || isHttpServer(value);
 
-/** The user's app, and the `http.Server` that answers for it. That server holds no port. */
-class App {
-  #setup;
-  #leave;
-  /** @type {http.Server | undefined} */
-  server;
-
-  /**
-   * @param {Setup} setup
-   * @param {() => Promise<void>} leave Has this instance drained, and resolves when it is.
-   */
-  constructor(setup, leave) {
-    this.#setup = setup;
-    this.#leave = leave;
-  }
-
-  async load() {
-    const { file, mustImport } = locate(this.#setup.file);
-    this.#catchListen(file);
-    const loaded = await loadFile(file, mustImport).catch(rethrowLocated);
-    const exported = await loaded.exports;
-    const found = isServable(exported) ? exported : await (exported?.default ?? exported?.app);
-    if (this.server) return;
-    if (!isServable(found)) {
-      const expected =
-        'an Express app, a request listener or an http.Server (as in `module.exports = app`)';
-      throw invalidArgument(`The export of ${this.#setup.file}`, expected, found ?? exported);
-    }
-    this.#adopt(found instanceof http.Server ? found : http.createServer(found));
-  }
-
-  /**
-   * Many apps call `listen` as they load. The served port is the parent's, so a server that asks for
-   * it gets this instance's connections instead, and keeps its timeouts and `upgrade` listeners.
-   * @param {string} file The app's.
-   */
-  #catchListen(file) {
-    const { listen } = http.Server.prototype;
-    const app = this;
-    /** @this {http.Server} @param {any[]} args */
-    http.Server.prototype.listen = function listenOrAdopt(...args) {
-      const [first] = args;
-      const isServed = Number(first?.port ?? first) === app.#setup.port;
-      if (!isServed) return Reflect.apply(listen, this, args);
-      if (typeof args.at(-1) === 'function') this.once('listening', args.at(-1));
-      // On a worker of the pool it would listen again, so tasks must not load it.
-      Object.defineProperty(process, SERVED_ENTRY, { value: file, configurable: true });
-      app.#adopt(this);
-      return this;
-    };
-  }
-
-  /** @param {http.Server} server */
-  #adopt(server) {
-    this.server = server;
-    if (server.listening) return;
-    const { host, port } = this.#setup;
-    Object.defineProperty(server, 'listening', { value: true, configurable: true });
-    server.address = () => ({ address: host, family: isIPv6(host) ? 'IPv6' : 'IPv4', port });
-    server.close = (callback) => {
-      this.#leave().then(() => {
-        server.emit('close');
-        callback?.();
-      });
-      return server;
-    };
-    // On this event the server starts to enforce `headersTimeout` and `requestTimeout`.
-    process.nextTick(() => server.emit('listening'));
-  }
+/**
+ * Waits until the app has nothing left to do, which is when plain Node would exit. The app's own
+ * `beforeExit` listeners do not hear of it, since the instance goes on.
+ * @param {Promise<unknown>} interruption
+ * @param {number} timeout
+ */
+async function waitUntilIdle(interruption, timeout = Infinity) {
+  const { emit } = process;
+  /** @type {((value?: unknown) => void) | undefined} */
+  let onIdle;
+  /** @type {any} */
+  const emitUnlessIdle = (/** @type {unknown[]} */ ...args) =>
+    onIdle && args[0] === 'beforeExit' ? onIdle() : Reflect.apply(emit, process, args);
+  const idle = new Promise((resolve) => {
+    onIdle = resolve;
+  });
+  const timer = timeout === Infinity ? undefined : setTimeout(() => onIdle?.(), timeout).unref();
+  process.emit = emitUnlessIdle;
+  process.channel?.unref();
+  await Promise.race([idle, interruption]);
+  process.channel?.ref();
+  clearTimeout(timer);
+  onIdle = undefined;
+  if (process.emit === emitUnlessIdle) process.emit = emit;
 }
 
-module.exports = { App };
+/**
+ * @param {InstanceConfig} config
+ * @param {Servers} servers
+ * @param {unknown} exported
+ */
+function nothingToServe({ file }, servers, exported) {
+  const ports = [...servers.elsewhere.values()].flatMap(({ port }) => port ?? []);
+  const instead = ports.length > 0 ? `, and not on ${ports.join(' and ')} alone` : '';
+  return invalidArgument(
+    `Unless the app listens on process.env.PORT${instead}, the export of ${file}`,
+    'an Express app, a request listener or an http.Server (as in `module.exports = app`)',
+    exported,
+  );
+}
+
+/**
+ * Resolves once a server takes connections.
+ * @param {InstanceConfig} config
+ * @param {Servers} servers
+ * @param {Parent} parent
+ */
+async function startApp(config, servers, parent) {
+  const { file, mustImport } = locate(config.file);
+  let hasAsked = false;
+  const asked = new Promise((resolve) => {
+    servers.once('listen', () => {
+      hasAsked = true;
+      // On a worker of the pool it would listen again, so tasks must not load it.
+      Object.defineProperty(process, SERVED_ENTRY, { value: file, configurable: true });
+      resolve(undefined);
+    });
+  });
+  const listening = new Promise((resolve) => servers.once('listening', resolve));
+
+  const loaded = await loadFile(file, mustImport).catch(rethrowLocated);
+  const exported = await loaded.exports;
+  const found = isServable(exported) ? exported : await (exported?.default ?? exported?.app);
+  if (hasAsked) return listening;
+
+  if (isServable(found)) {
+    // The app may be connecting to something, and ask for loopback after that.
+    if (config.listenWait > 0) await waitUntilIdle(asked, config.listenWait);
+    if (!hasAsked) await servers.serveExport(found);
+    return listening;
+  }
+
+  const failure = () => nothingToServe(config, servers, found ?? exported);
+  parent.send({ nexus: 'waiting', error: packError(failure()) });
+  const notice = setTimeout(() => {
+    console.error(`nexus: waiting for ${file} to listen on process.env.PORT, as it exports no app`);
+  }, NOTICE_AFTER).unref();
+  await waitUntilIdle(asked);
+  const pause = setTimeout(() => {}, OTHER_PORT_WAIT);
+  await waitUntilIdle(asked);
+  for (const timer of [notice, pause]) clearTimeout(timer);
+  if (!hasAsked) throw failure();
+  return listening;
+}
+
+module.exports = { startApp };
