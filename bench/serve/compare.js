@@ -25,8 +25,9 @@ async function compare(route, script) {
       6,
     );
     const over = (name) => ratio(samples['nexus-parallel'], samples[name]);
-    const overRivals = Math.min(over('node:cluster'), over('pm2 behind nginx'));
-    return { samples, overOne: over('One process'), overRivals };
+    const overNginx = over('pm2 behind nginx');
+    const overRivals = Math.min(over('node:cluster'), overNginx);
+    return { samples, overOne: over('One process'), overNginx, overRivals };
   } finally {
     await contenders.stop();
   }
