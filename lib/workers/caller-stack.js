@@ -5,9 +5,11 @@
 const { isOurFrame, traceHere, userFrames } = require('../call-site.js');
 const { isError } = require('../values/classes.js');
 
-/** Taking a trace costs more than all the rest of a call, so in a flood most calls go without. */
+/** Taking a trace costs more than all the rest of a call, so in a flood calls go without. */
 const TRACES_PER_MILLISECOND = 2;
 const BURST = 500;
+/** A flood's calls are charged too, up to this many, so that it pays for no trace at all. */
+const MOST_DEBT = 10;
 
 let allowance = BURST;
 let lastCall = 0;
@@ -19,9 +21,8 @@ let lastCall = 0;
 function captureCaller(time) {
   allowance = Math.min(BURST, allowance + (time - lastCall) * TRACES_PER_MILLISECOND);
   lastCall = time;
-  if (allowance < 1) return undefined;
-  allowance--;
-  return traceHere();
+  allowance = Math.max(allowance - 1, -MOST_DEBT);
+  return allowance < 0 ? undefined : traceHere();
 }
 
 /**

@@ -9,7 +9,7 @@ const { clearTimeout, setTimeout } = require('../timers.js');
 const { Preloads } = require('./preloads.js');
 const { followProcess, unfollowProcess } = require('./process-events.js');
 const { rootContext } = require('./root-context.js');
-const { Activity, Cell, POLLING, SLOTS_IN_USE, cellsOf } = require('./shared/protocol.js');
+const { Activity, CLAIMING, Cell, SLOTS_IN_USE, cellsOf } = require('./shared/protocol.js');
 const { PERIOD: PATROL_PERIOD } = require('./watchdog.js');
 const { SHORT_GRACE, WorkerHandle } = require('./worker-handle.js');
 
@@ -114,7 +114,8 @@ class WorkerSet {
    * @param {boolean} isNew Whether that change is the arrival of a call.
    */
   attend(isNew) {
-    if (this.#threads > 0) this.followSettings();
+    // The dispatcher has done this for a new call.
+    if (!isNew && this.#threads > 0) this.followSettings();
     if (isNew) this.#patrolTimer ??= later(this.#patrol, PATROL_PERIOD);
     /** @type {WorkerHandle | undefined} */
     let sleeper;
@@ -127,9 +128,8 @@ class WorkerSet {
     const waiting = queue.shared.length;
     if (waiting === 0) return;
 
-    const isSpinning = this.#open.some(({ cells }) => cells[Cell.CURRENT] === POLLING);
     // A sleeper that holds tasks may have declined these. Only a new call or the timer wakes it.
-    const isWanted = sleeper && (isNew || sleeper.active === 0) && !(isSpinning && waiting === 1);
+    const isWanted = sleeper && (isNew || sleeper.active === 0) && waiting > this.#countLooking();
     if (isWanted) sleeper?.wake(false);
     if (sleeper) this.#rescueTimer ??= later(this.#rescue, RESCUE_PERIOD);
     if (this.#open.length >= this.#threads || this.#backoff || queue.size === 0) return;
@@ -137,6 +137,16 @@ class WorkerSet {
     const busy = this.#open.reduce((sum, worker) => sum + worker.active, 0);
     const demand = Math.max(executor.calls.size - executor.held, busy + 1);
     if (this.#open.length < demand && this.#room() > 0) this.#add();
+  }
+
+  /** The workers that are about to look at the queue. Waking one more would only take a core. */
+  #countLooking() {
+    let count = 0;
+    for (const worker of this.#open) {
+      const isIdle = Atomics.load(worker.cells, Cell.CURRENT) !== CLAIMING && worker.active === 0;
+      if (isIdle && worker.activity === Activity.AWAKE) count++;
+    }
+    return count;
   }
 
   /** How many more workers may be started now. */

@@ -47,24 +47,39 @@ class Queue {
   #control;
   #fields;
   #arena;
+  #lengths;
   /** Where the main thread puts the next entry's bytes. */
   #arenaAt = 0;
   /** The oldest position that the main thread has not seen claimed. */
   #swept = 0;
   /** @type {Buffer | undefined} This thread's copy of the latest entry that it read. */
   #scratch;
+  #claimedAt = 0;
+  #seenTail = 0;
 
   constructor(memory = new SharedArrayBuffer((STATES + SLOTS) * 4 + SLOTS * FIELDS * 8 + ARENA)) {
     this.memory = memory;
     this.#control = new Int32Array(memory, 0, STATES + SLOTS);
     this.#fields = new Float64Array(memory, this.#control.byteLength, SLOTS * FIELDS);
     this.#arena = Buffer.from(memory, memory.byteLength - ARENA);
+    this.#lengths = new DataView(memory, memory.byteLength - ARENA);
   }
 
   /** The entries that no worker has reached, cancelled ones included. */
   get length() {
     const head = Atomics.load(this.#control, HEAD);
     return (Atomics.load(this.#control, TAIL) - head + LAP) % LAP;
+  }
+
+  /**
+   * Tells a worker whether the entry that it claimed last was added after it last got true here. What
+   * the main thread did before adding the others has then already been looked for.
+   */
+  isClaimNew() {
+    const left = (this.#seenTail - this.#claimedAt + LAP) % LAP;
+    if (left > 0 && left <= SLOTS) return false;
+    this.#seenTail = Atomics.load(this.#control, TAIL);
+    return true;
   }
 
   /** How many slots are in use. Only the main thread may ask. */
@@ -89,7 +104,8 @@ class Queue {
 
     this.#arenaAt = offset;
     for (const { bytes, start, end } of parcels) {
-      const at = this.#arena.writeUInt32LE(end - start, this.#arenaAt);
+      const at = this.#arenaAt + 4;
+      this.#lengths.setUint32(this.#arenaAt, end - start, true);
       copyBytes(bytes, start, end, this.#arena, at);
       this.#arenaAt = at + end - start;
     }
@@ -182,7 +198,9 @@ class Queue {
       const isOurs = isWaiting && this.#swap(position, -worker - 1);
       // Anyone may move the head on, so a worker that dies just here blocks nobody.
       Atomics.compareExchange(control, HEAD, position, after(position));
-      if (isOurs) return entry;
+      if (!isOurs) continue;
+      this.#claimedAt = position;
+      return entry;
     }
   }
 

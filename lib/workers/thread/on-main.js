@@ -5,6 +5,7 @@
 
 const { parentScope } = require('../../calls/control.js');
 const { now, setTimeout } = require('../../timers.js');
+const { decode } = require('../../values/decoder.js');
 const { NO_LINKS } = require('../../values/encoder.js');
 const { setHandleReviver } = require('../../values/handles.js');
 const { makeHandle } = require('../on-main/handle.js');
@@ -12,9 +13,9 @@ const { PendingCall } = require('../on-main/pending-call.js');
 const { encodeRequest } = require('../on-main/request.js');
 const { rootContext } = require('../root-context.js');
 const { contextHere } = require('../shared/arguments.js');
-const { Reply, Report } = require('../shared/protocol.js');
+const { Cell, Reply, Report } = require('../shared/protocol.js');
 const { unpack } = require('./delivery.js');
-const { onCommand, send } = require('./parent.js');
+const { cells, onCommand, send } = require('./parent.js');
 const { countAwaitedReplies } = require('./runner.js');
 
 /** @import { Address, Anchor } from '../../values/handles.js' */
@@ -79,6 +80,14 @@ onCommand('reply', ({ request, kind, delivery }) => {
   pending.delete(request);
   countAwaitedReplies(-1);
   job?.dependants?.delete(call);
+  if (cells[Cell.ACTIVE] === 1 && !delivery.additions && !delivery.retained) {
+    // With no other task to protect, the reply need not wait for a turn of its own.
+    try {
+      return call.settle(kind, decode(delivery.parcel, job?.instance?.table ?? []));
+    } catch (error) {
+      return call.settle(Reply.THREW, error);
+    }
+  }
   unpack(
     delivery,
     job?.instance,

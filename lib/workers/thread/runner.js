@@ -5,7 +5,7 @@
 const { clearTimeout, now, setImmediate, setTimeout } = require('../../timers.js');
 const { decode } = require('../../values/decoder.js');
 const { rootContext } = require('../root-context.js');
-const { Activity, CLAIMING, Cell, POLLING, Report } = require('../shared/protocol.js');
+const { Activity, CLAIMING, Cell, Report } = require('../shared/protocol.js');
 const { Queue, unpack } = require('../shared/queue.js');
 const { discardInstance, prepareAndRun, readyInstance } = require('./definitions.js');
 const {
@@ -19,6 +19,7 @@ const {
   send,
   setup,
 } = require('./parent.js');
+const { followTimeZone } = require('./process.js');
 const { isOverShare } = require('./share.js');
 const { busyClock, noteCompany } = require('./thread-time.js');
 const { WorkerJob } = require('./worker-job.js');
@@ -117,7 +118,10 @@ function claim() {
   const entry = queue.length > 0 && mayClaim() ? queue.claim(setup.slot) : undefined;
   if (entry) Atomics.add(cells, Cell.ACTIVE, 1);
   Atomics.store(cells, Cell.CURRENT, 0);
-  if (entry && --claimsLeft === 0) send(Report.SPENT, 0);
+  if (!entry) return undefined;
+  if (--claimsLeft === 0) send(Report.SPENT, 0);
+  // Reading the environment costs a good part of a short task.
+  if (queue.isClaimNew()) followTimeZone();
   return entry;
 }
 
@@ -129,11 +133,9 @@ function takeAssigned() {
 /** Whether a task or a reply came while polling. */
 function spin() {
   if (!setup.maySpin || (jobs.size > 0 && awaitedReplies === 0) || !mayClaim()) return false;
-  cells[Cell.CURRENT] = POLLING;
   let hasNews = false;
   for (const end = now() + SPIN; !hasNews && now() < end; )
     hasNews = queue.length > 0 || (awaitedReplies > 0 && hasMail());
-  if (!hasNews) cells[Cell.CURRENT] = 0;
   return hasNews;
 }
 

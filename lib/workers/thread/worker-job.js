@@ -12,7 +12,6 @@ const { Cell, Flag, Report, tagOf } = require('../shared/protocol.js');
 const { takeOver } = require('../transfer.js');
 const { unpack } = require('./delivery.js');
 const { cells, readMail, send } = require('./parent.js');
-const { followTimeZone } = require('./process.js');
 const { startTiming, stopTiming, switchTo } = require('./thread-time.js');
 
 /** @import { Delivery, Portable } from '../shared/protocol.js' */
@@ -103,7 +102,6 @@ class WorkerJob extends Job {
   run(instance, parcel) {
     const { id, flags } = this.entry;
     this.instance = instance;
-    followTimeZone();
     if (this.#isTimed) startTiming(this, cells[Cell.ACTIVE] > 1);
     switchTo(this);
     cells[Cell.CURRENT] = tagOf(id);
