@@ -10,8 +10,8 @@ type Content = Parameters<typeof QRCode.create>[0];
 
 export interface ConnectOptions {
   /**
-   * A `redis://` or `rediss://` URL, the options of ioredis, or an ioredis client whose options are
-   * copied. Redis Cluster is not supported. Default: the URL in `NEXUS_REDIS_URL`.
+   * A `redis://`, `rediss://` or `redis+sentinel://` URL, the options of ioredis, or an ioredis client
+   * whose options are copied. Redis Cluster is not supported. Default: the URL in `NEXUS_REDIS_URL`.
    */
   connection?: string | object | undefined;
   /** The BullMQ queue, as in `nexus worker --queue`. Default: `'nexus'`. */

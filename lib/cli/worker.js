@@ -12,7 +12,8 @@ const USAGE = `Usage: nexus worker [options]
 
 Runs the tasks that nexus-parallel/bullmq sends to a queue.
 
-  --redis URL          redis:// or rediss://. Default: $NEXUS_REDIS_URL, which ps does not show
+  --redis URL          redis://, rediss:// or redis+sentinel://. Default: $NEXUS_REDIS_URL,
+                       which ps does not show
   --queue NAME         Default: nexus
   --module NAME=FILE   A module that callers may offload as NAME. Repeat it for more
   --concurrency N      Jobs held at once. Default: twice the threads ($NEXUS_THREADS, or the cores)
@@ -83,7 +84,7 @@ async function main(args) {
 
   const { close } = require('../calls/ledger.js');
   const { threadCount } = require('../native/threads.js');
-  const { checkQueue, serverFrom } = require('../remote/redis.js');
+  const { checkQueue, endpointFrom } = require('../remote/endpoint.js');
   const { QueueWorker } = require('../remote/worker.js');
   const grace = readInteger('--grace', values.grace, 0, DAY) ?? 30_000;
   const settings = {
@@ -91,14 +92,14 @@ async function main(args) {
     modules: readModules(values.module ?? []),
     concurrency: readInteger('--concurrency', values.concurrency, 1, 10_000) ?? 2 * threadCount(),
     lease: readInteger('--lease', values.lease, 100, DAY) ?? 10_000,
-    server: serverFrom('--redis', values.redis),
+    endpoint: endpointFrom('--redis', values.redis),
     log: console.error,
   };
   const worker = await QueueWorker.open(settings);
   const stopping = stopRequested();
   const names = [...settings.modules.keys()].join(', ') || 'none';
   console.log(
-    `${settings.server.describe('is connected')}. Serving the queue "${settings.queue}", ${settings.concurrency} jobs at a time. Modules: ${names}`,
+    `${settings.endpoint.describe('is connected')}. Serving the queue "${settings.queue}", ${settings.concurrency} jobs at a time. Modules: ${names}`,
   );
 
   await Promise.race([stopping, worker.run()]);

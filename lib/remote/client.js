@@ -12,31 +12,31 @@ const { NexusError } = require('../errors.js');
 const { now } = require('../timers.js');
 const { captureCaller, joinStacks } = require('../workers/caller-stack.js');
 const { packArguments, readReply } = require('./format.js');
-const { Link } = require('./link.js');
+const { Session } = require('./session.js');
 
 /** @import { CallOptions } from '../../index.js' */
-/** @import { Server } from './redis.js' */
+/** @import { Endpoint } from './endpoint.js' */
 
-/** @type {Set<Link>} */
-const links = new Set();
+/** @type {Set<Session>} */
+const sessions = new Set();
 
 /**
  * No thread here runs these calls, so they all count as queued. They have a ledger of their own, so
  * that a backlog in Redis refuses no local task.
  * @type {Executor<RemoteCall>}
  */
-const pool = new Executor(new Ledger(settings), {
+const executor = new Executor(new Ledger(settings), {
   capacity: () => 0,
-  load: () => ({ threads: 0, running: 0, queued: pool.calls.size, longestWait: 0 }),
-  cancel: (call) => call.link?.withdraw(call.jobId),
+  load: () => ({ threads: 0, running: 0, queued: executor.calls.size, longestWait: 0 }),
+  cancel: (call) => call.session?.cancel(call.jobId),
   async stop() {
-    await Promise.all([...links].map((link) => link.close()));
+    await Promise.all([...sessions].map((session) => session.close()));
   },
 });
 
 class RemoteCall extends Call {
-  /** @type {Link | undefined} */
-  link;
+  /** @type {Session | undefined} */
+  session;
   jobId = '';
   #caller = captureCaller(now());
 
@@ -56,24 +56,24 @@ class RemoteCall extends Call {
 class Client {
   /** @type {Set<RemoteCall>} */
   #calls = new Set();
-  /** @type {Link | undefined} */
-  #link;
+  /** @type {Session | undefined} */
+  #session;
   /** @type {Promise<void> | undefined} */
   #closed;
   #onIdle = () => {};
-  #server;
+  #endpoint;
   #queue;
-  #patience;
+  #unreachableAfter;
 
   /**
-   * @param {Server} server
+   * @param {Endpoint} endpoint
    * @param {string} queue
-   * @param {number} patience How long Redis may be silent.
+   * @param {number} unreachableAfter How long Redis may be silent.
    */
-  constructor(server, queue, patience) {
-    this.#server = server;
+  constructor(endpoint, queue, unreachableAfter) {
+    this.#endpoint = endpoint;
     this.#queue = queue;
-    this.#patience = patience;
+    this.#unreachableAfter = unreachableAfter;
   }
 
   /**
@@ -90,30 +90,30 @@ class Client {
       const args = packArguments(values);
       /** @param {(outcome: unknown) => void} settle */
       const ending = (settle) => (/** @type {unknown} */ outcome) => {
-        call.link?.forget(call.jobId);
+        call.session?.forget(call.jobId);
         this.#calls.delete(call);
         settle(outcome);
         if (this.#calls.size === 0) this.#onIdle();
       };
-      const call = new RemoteCall(pool, control, args.length, ending(resolve), ending(reject));
+      const call = new RemoteCall(executor, control, args.length, ending(resolve), ending(reject));
       this.#calls.add(call);
       // The worker keeps the timeout, since it alone knows when the task starts.
       const timeout = call.timed ? control.timeout : undefined;
       try {
-        call.link = this.#openLink();
-        call.jobId = call.link.send({ ...target, args, timeout }, call);
+        call.session = this.#openSession();
+        call.jobId = call.session.send({ ...target, args, timeout }, call);
       } catch (error) {
-        call.failed(this.#server.failure('cannot be used with these options', error));
+        call.failed(this.#endpoint.failure('cannot be used with these options', error));
       }
     });
   }
 
-  #openLink() {
-    if (this.#link?.isOpen) return this.#link;
-    if (this.#link) links.delete(this.#link);
-    this.#link = new Link(this.#server, this.#queue, this.#patience);
-    links.add(this.#link);
-    return this.#link;
+  #openSession() {
+    if (this.#session?.isOpen) return this.#session;
+    if (this.#session) sessions.delete(this.#session);
+    this.#session = new Session(this.#endpoint, this.#queue, this.#unreachableAfter);
+    sessions.add(this.#session);
+    return this.#session;
   }
 
   /** @param {number} timeout */
@@ -130,9 +130,9 @@ class Client {
         this.#onIdle = () => resolve(undefined);
       });
     }
-    if (!this.#link) return;
-    await this.#link.close();
-    links.delete(this.#link);
+    if (!this.#session) return;
+    await this.#session.close();
+    sessions.delete(this.#session);
   }
 }
 

@@ -9,7 +9,7 @@ const { MAX_DELAY } = require('../timers.js');
 const { BUILT_INS } = require('./built-ins.js');
 const { Client } = require('./client.js');
 const { checkModuleName, isExportName } = require('./names.js');
-const { UNREACHABLE_AFTER, checkQueue, serverFrom } = require('./redis.js');
+const { UNREACHABLE_AFTER, checkQueue, endpointFrom } = require('./endpoint.js');
 
 /** @import * as Public from '../../types/bullmq.js' */
 /** @import { CallOptions } from '../../index.js' */
@@ -71,9 +71,9 @@ function connect(options) {
   }
   const given = checkOptions(options, ['connection', 'queue', 'unreachableAfter']);
   const queue = checkQueue('queue', given.queue);
-  const patience = given.unreachableAfter ?? UNREACHABLE_AFTER;
-  checkInteger('unreachableAfter', patience, 500, MAX_DELAY);
-  const client = new Client(serverFrom('connection', given.connection), queue, patience);
+  const unreachableAfter = given.unreachableAfter ?? UNREACHABLE_AFTER;
+  checkInteger('unreachableAfter', unreachableAfter, 500, MAX_DELAY);
+  const client = new Client(endpointFrom('connection', given.connection), queue, unreachableAfter);
   return {
     offload: (name) => moduleOf(client, checkModuleName(name)),
     hash: builtIn(client, 'hash'),

@@ -12,7 +12,7 @@ const { readOrder, unpackArguments, writeReply } = require('./format.js');
 const { isExportName } = require('./names.js');
 
 /** @import { CallOptions } from '../../index.js' */
-/** @import { Order } from './format.js' */
+/** @import { Order as JobData } from './format.js' */
 
 const thread = offload(require.resolve('./thread.js'));
 const { work } = requestFor(thread.run);
@@ -42,7 +42,7 @@ function unknown(kind, name, known) {
 }
 
 /**
- * @param {Order} order
+ * @param {JobData} job
  * @param {CallOptions} control
  */
 async function runBuiltIn({ task, args }, control) {
@@ -61,13 +61,13 @@ async function runBuiltIn({ task, args }, control) {
  */
 async function runJob(data, modules, signal) {
   try {
-    const order = readOrder(data);
-    const control = { signal, timeout: order.timeout };
-    if (order.module === undefined) return await runBuiltIn(order, control);
-    const file = modules.get(order.module);
-    if (!file) throw unknown('module', order.module, modules.keys());
-    if (!isExportName(order.task)) throw unknown('export', order.task);
-    return await start({ work, options: control, isRelayed: true }, [file, order.task, order.args]);
+    const job = readOrder(data);
+    const control = { signal, timeout: job.timeout };
+    if (job.module === undefined) return await runBuiltIn(job, control);
+    const file = modules.get(job.module);
+    if (!file) throw unknown('module', job.module, modules.keys());
+    if (!isExportName(job.task)) throw unknown('export', job.task);
+    return await start({ work, options: control, isRelayed: true }, [file, job.task, job.args]);
   } catch (error) {
     return writeReply(false, error);
   }

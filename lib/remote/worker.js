@@ -5,17 +5,17 @@
 
 const { NexusError } = require('../errors.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
+const { UNREACHABLE_AFTER, isRefusal } = require('./endpoint.js');
 const { abortChannel, callerOf, writeReply } = require('./format.js');
-const { UNREACHABLE_AFTER, isRefusal } = require('./redis.js');
-const { Replies } = require('./replies.js');
+const { ReplyWriter } = require('./reply-writer.js');
 const { checkModules, runJob } = require('./runner.js');
 
 /** @import { Job } from 'bullmq' */
-/** @import { Server } from './redis.js' */
+/** @import { Endpoint } from './endpoint.js' */
 
 /**
  * @typedef {object} Settings
- * @property {Server} server
+ * @property {Endpoint} endpoint
  * @property {string} queue
  * @property {ReadonlyMap<string, string>} modules Absolute paths, by name.
  * @property {number} concurrency
@@ -26,6 +26,29 @@ const { checkModules, runJob } = require('./runner.js');
 /** How often a job may lose its worker and still be run again. */
 const MAX_STALLS = 3;
 const REMEMBERED_ABORTS = 10_000;
+/** The milliseconds between attempts to take a job while Redis refuses that. */
+const FETCH_RETRY_DELAY = 500;
+/** The milliseconds between the pings by which an idle worker finds that Redis has gone silent. */
+const PING_INTERVAL = 1000;
+
+/**
+ * BullMQ waits after a lost connection, but after any other error it asks for a job again at once.
+ * On a Redis that is full, that would be thousands of commands a second.
+ * @param {typeof import('bullmq').Worker} Worker
+ */
+function withBackoff(Worker) {
+  return class extends Worker {
+    /** @param {[string, string?]} args */
+    async moveToActive(...args) {
+      try {
+        return await super.moveToActive(...args);
+      } catch (error) {
+        await new Promise((resolve) => setTimeout(resolve, FETCH_RETRY_DELAY));
+        throw error;
+      }
+    }
+  };
+}
 
 class QueueWorker {
   /** @type {Map<string, AbortController>} By job id. */
@@ -41,6 +64,9 @@ class QueueWorker {
   /** @type {import('bullmq').Worker | undefined} */
   #worker;
   #settings;
+  /** @type {NodeJS.Timeout | undefined} */
+  #pingTimer;
+  #group;
   #commands;
   #replies;
   #subscriber;
@@ -55,10 +81,13 @@ class QueueWorker {
     try {
       await worker.#connect();
       await worker.#prepare();
+      worker.#keepPinging();
     } catch (error) {
       await worker.#worker?.close(true);
       worker.#disconnect();
-      throw error instanceof NexusError ? error : settings.server.failure('cannot be used', error);
+      throw error instanceof NexusError
+        ? error
+        : settings.endpoint.failure('cannot be used', error);
     }
     return worker;
   }
@@ -66,20 +95,21 @@ class QueueWorker {
   /** @param {Settings} settings */
   constructor(settings) {
     this.#settings = settings;
-    this.#commands = settings.server.open((error) => this.#report(error));
-    this.#replies = new Replies(this.#commands, settings.queue, (error) => this.#report(error));
+    const { group, connections } = settings.endpoint.connect((error) => this.#report(error));
+    this.#group = group;
+    [this.#commands, this.#subscriber] = connections;
+    this.#replies = new ReplyWriter(this.#commands, settings.queue, (error) => this.#report(error));
     this.#commands.on('ready', () => {
-      if (this.#reported.size > 0) settings.log(settings.server.describe('is back'));
+      if (this.#reported.size > 0) settings.log(settings.endpoint.describe('is back'));
       this.#reported.clear();
     });
-    this.#subscriber = settings.server.open((error) => this.#report(error));
     this.#subscriber.on('message', (_, jobId) => this.#abort(jobId));
   }
 
   /** Takes jobs until it is closed. Rejects if BullMQ stops for any other reason. */
   async run() {
     await this.#worker?.run().catch((error) => {
-      throw this.#settings.server.failure('cannot be used', error);
+      throw this.#settings.endpoint.failure('cannot be used', error);
     });
   }
 
@@ -92,22 +122,28 @@ class QueueWorker {
   }
 
   #disconnect() {
-    this.#commands.disconnect();
-    this.#subscriber.disconnect();
+    clearTimeout(this.#pingTimer);
+    this.#group.close();
+  }
+
+  #keepPinging() {
+    const again = () => this.#pingTimer?.refresh();
+    const ping = () => void this.#subscriber.ping().then(again, again);
+    this.#pingTimer = setTimeout(ping, PING_INTERVAL).unref();
   }
 
   async #connect() {
-    const { server, queue } = this.#settings;
+    const { endpoint, queue } = this.#settings;
     /** @type {Error | undefined} */
     let lastError;
     /** @type {NodeJS.Timeout | undefined} */
     let timer;
     await new Promise((resolve, reject) => {
       const what = `did not answer for ${UNREACHABLE_AFTER} ms`;
-      timer = setTimeout(() => reject(server.failure(what, lastError)), UNREACHABLE_AFTER);
+      timer = setTimeout(() => reject(endpoint.failure(what, lastError)), UNREACHABLE_AFTER);
       this.#onEarlyError = (error) => {
         lastError = error;
-        if (isRefusal(error)) reject(server.failure('refused the connection', error));
+        if (isRefusal(error)) reject(endpoint.failure('refused the connection', error));
       };
       const answers = [this.#commands.ping(), this.#subscriber.subscribe(abortChannel(queue))];
       Promise.all(answers).then(resolve, reject);
@@ -116,8 +152,9 @@ class QueueWorker {
   }
 
   async #prepare() {
-    const { server, queue, concurrency, lease } = this.#settings;
-    this.#worker = new server.bullmq.Worker(queue, (job) => this.#process(job), {
+    const { endpoint, queue, concurrency, lease } = this.#settings;
+    const Worker = withBackoff(endpoint.bullmq.Worker);
+    this.#worker = new Worker(queue, (job) => this.#process(job), {
       autorun: false,
       connection: this.#commands,
       concurrency,
@@ -135,7 +172,7 @@ class QueueWorker {
   async #process(job) {
     const caller = callerOf(job.data);
     if (!caller) {
-      throw new this.#settings.server.bullmq.UnrecoverableError(
+      throw new this.#settings.endpoint.bullmq.UnrecoverableError(
         'It was not added by nexus-parallel/bullmq. Give other jobs a queue of their own',
       );
     }
@@ -158,15 +195,15 @@ class QueueWorker {
    * @param {Error} error
    */
   #failed(job, error) {
-    const { server, log } = this.#settings;
-    log(server.describe(`has a failed job, ${JSON.stringify(job.id)}`, error));
+    const { endpoint, log } = this.#settings;
+    log(endpoint.describe(`has a failed job, ${JSON.stringify(job.id)}`, error));
     const caller = callerOf(job.data);
     if (!caller) return;
     const message = `The job lost its worker ${job.stalledCounter} times, and is not run again`;
     const reason =
       job.stalledCounter > MAX_STALLS
         ? new NexusError('ERR_NEXUS_WORKER_EXIT', message)
-        : server.failure('has the job as failed', error);
+        : endpoint.failure('has the job as failed', error);
     // If this fails too, the caller finds that its job is gone.
     this.#replies.send(caller, String(job.id), writeReply(false, reason));
   }
@@ -184,7 +221,7 @@ class QueueWorker {
   /** @param {Error} error */
   #report(error) {
     if (this.#onEarlyError) return this.#onEarlyError(error);
-    const line = this.#settings.server.describe('gave an error', error);
+    const line = this.#settings.endpoint.describe('gave an error', error);
     if (this.#reported.has(line)) return;
     if (this.#reported.size >= 100) this.#reported.clear();
     this.#reported.add(line);

@@ -4,6 +4,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { Redis } = require('ioredis');
 const { connect } = require('../../lib/remote/index.js');
 const { fixture } = require('../support/child.js');
@@ -60,4 +61,12 @@ function noticeboard() {
   };
 }
 
-module.exports = { MODULE, noticeboard, settingFor, startSetting };
+/** The commands that a Redis gets in a second, those that scripts make included. */
+async function commandRate(redis) {
+  const count = async () => Number(/commands_processed:(\d+)/.exec(await redis.command('INFO'))[1]);
+  const [before, start] = [await count(), performance.now()];
+  await sleep(1000);
+  return ((await count()) - before) / ((performance.now() - start) / 1000);
+}
+
+module.exports = { MODULE, commandRate, noticeboard, settingFor, startSetting };

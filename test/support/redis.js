@@ -5,7 +5,9 @@
 const { spawn, spawnSync } = require('node:child_process');
 const { once } = require('node:events');
 const net = require('node:net');
+const { Redis } = require('ioredis');
 const { fixture } = require('./child.js');
+const { until } = require('./probes.js');
 const { scratchFolder } = require('./scratch.js');
 
 const hasRedis = spawnSync('redis-server', ['--version']).status === 0;
@@ -54,6 +56,12 @@ async function freePort() {
   return port;
 }
 
+/** Sends one command, on a connection of its own. */
+async function command(url, [name, ...args]) {
+  const client = new Redis(url, { enableReadyCheck: false }).on('error', () => {});
+  return client.call(name, ...args).finally(() => client.disconnect());
+}
+
 /** Starts Redis on a free loopback port. `settings` are its own, such as `{ appendonly: 'yes' }`. */
 async function startRedis(settings = {}) {
   const port = await freePort();
@@ -68,11 +76,39 @@ async function startRedis(settings = {}) {
     async start() {
       server = await launch('redis-server', args, /Ready to accept connections/);
     },
+    command: (...args) => command(redis.url, args),
     signal: (name) => server.signal(name),
     stop: (name) => server.stop(name),
   };
   await redis.start();
   return redis;
+}
+
+/** Starts a primary, its replica and a Sentinel that knows them as `main`. */
+async function startSentinel() {
+  const settings = { 'repl-diskless-sync-delay': 0 };
+  const [primary, replica] = await Promise.all([startRedis(settings), startRedis(settings)]);
+  await replica.command('REPLICAOF', '127.0.0.1', primary.port);
+  await until(async () => /state=online/.test(await primary.command('INFO', 'replication')));
+  const port = await freePort();
+  const lines = [
+    'bind 127.0.0.1',
+    `port ${port}`,
+    `sentinel monitor main 127.0.0.1 ${primary.port} 1`,
+    'sentinel down-after-milliseconds main 1500',
+    'sentinel failover-timeout main 5000',
+  ];
+  const cwd = scratchFolder({ 'sentinel.conf': lines.join('\n') });
+  const sentinel = await launch('redis-server', ['sentinel.conf', '--sentinel'], /\+slave /, {
+    cwd,
+  });
+  return {
+    primary,
+    replica,
+    port,
+    command: (...args) => command(`redis://127.0.0.1:${port}`, args),
+    stop: () => Promise.all([sentinel, primary, replica].map((each) => each.stop())),
+  };
 }
 
 /** Starts `nexus worker`. `NEXUS_TEST_WORKER_NODE` names another Node to run it on. */
@@ -84,4 +120,4 @@ function startWorker(args, { env, ...options } = {}) {
   });
 }
 
-module.exports = { freePort, launch, skip, startRedis, startWorker };
+module.exports = { freePort, launch, skip, startRedis, startSentinel, startWorker };

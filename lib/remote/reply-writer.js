@@ -2,6 +2,7 @@
 
 // Puts a worker's replies on their callers' streams. Those of one tick share a command.
 
+const { setTimeout } = require('../timers.js');
 const { repliesKey } = require('./format.js');
 
 /** @typedef {{ fields: (string | Buffer)[], bytes: number, sent: Promise<void> }} Batch */
@@ -12,11 +13,18 @@ const LIFETIME = 10 * 60_000;
 const BATCH_REPLIES = 1000;
 const BATCH_BYTES = 2 ** 20;
 
+/**
+ * A full Redis has room again once the job is removed, if the backlog filled it. The attempts end
+ * before a caller takes the job for lost.
+ */
+const ATTEMPTS = 3;
+const RETRY_DELAY = 200;
+
 const SCRIPT = `
 redis.call('XADD', KEYS[1], '*', unpack(ARGV))
 redis.call('PEXPIRE', KEYS[1], ${LIFETIME})`;
 
-class Replies {
+class ReplyWriter {
   /** @type {Map<string, Batch>} By caller. */
   #unsent = new Map();
   /** @type {any} */
@@ -56,13 +64,25 @@ class Replies {
   #begin(caller) {
     const sent = new Promise((resolve) => process.nextTick(resolve)).then(() => {
       if (this.#unsent.get(caller) === batch) this.#unsent.delete(caller);
-      this.#redis.nexusReply(repliesKey(this.#queue, caller), batch.fields).catch(this.#onError);
+      this.#write(repliesKey(this.#queue, caller), batch.fields, ATTEMPTS);
     });
     /** @type {Batch} */
     const batch = { fields: [], bytes: 0, sent };
     this.#unsent.set(caller, batch);
     return batch;
   }
+
+  /**
+   * @param {string} key
+   * @param {Batch['fields']} fields
+   * @param {number} attempts
+   */
+  #write(key, fields, attempts) {
+    this.#redis.nexusReply(key, fields).catch((/** @type {Error} */ error) => {
+      if (attempts === 1) return this.#onError(error);
+      setTimeout(() => this.#write(key, fields, attempts - 1), RETRY_DELAY).unref();
+    });
+  }
 }
 
-module.exports = { Replies };
+module.exports = { ReplyWriter };

@@ -1,0 +1,96 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const net = require('node:net');
+const path = require('node:path');
+const { pipeline } = require('node:stream');
+const { test } = require('node:test');
+const tls = require('node:tls');
+const { readConnection } = require('../../lib/remote/connection-options.js');
+const { output } = require('../support/child.js');
+const { skip, startWorker } = require('../support/redis.js');
+const { scratchFolder } = require('../support/scratch.js');
+const { MODULE, settingFor } = require('./setting.js');
+
+test('a Sentinel URL gives the options of ioredis', () => {
+  const url = 'rediss+sentinel://app:a%2Fb@one:1,[::1],three/my%20set/4?sentinelPassword=c%40';
+  assert.deepEqual(readConnection('it', url), {
+    sentinels: [
+      { host: 'one', port: 1 },
+      { host: '::1', port: 26379 },
+      { host: 'three', port: 26379 },
+    ],
+    name: 'my set',
+    db: 4,
+    username: 'app',
+    password: 'a/b',
+    sentinelPassword: 'c@',
+    tls: {},
+    sentinelTLS: {},
+    enableTLSForSentinelMode: true,
+  });
+});
+
+test('a malformed Sentinel URL is refused, and not shown', () => {
+  for (const rest of [
+    ':hunter2@host',
+    ':hunter2@host/',
+    ':hunter2@host,/name',
+    ':hunter2@host:port/name',
+    ':hunter2@host/name/db',
+    ':hunter2@host/name?other=1',
+    ':hunter2%@host/name',
+    'hunter2/x@host/name',
+    'hunter2/x#@host/name',
+  ]) {
+    assert.throws(
+      () => readConnection('it', `redis+sentinel://${rest}`),
+      ({ code, message }) => code === 'ERR_NEXUS_INVALID_ARGUMENT' && !message.includes('hunter2'),
+      rest,
+    );
+  }
+});
+
+test('TLS works behind an endpoint that goes by the name asked for', { skip }, async (t) => {
+  const cwd = scratchFolder();
+  const command =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test ' +
+    '-addext subjectAltName=DNS:localhost,DNS:tenant,IP:127.0.0.1 -keyout key.pem -out cert.pem';
+  const [setting] = await Promise.all([
+    settingFor(t),
+    output('openssl', command.split(' '), { cwd }),
+  ]);
+  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => fs.readFileSync(path.join(cwd, name)));
+  const names = new Set();
+  const server = tls.createServer({ key, cert }, (peer) => {
+    names.add(peer.servername);
+    pipeline(peer, net.connect(setting.redis.port, '127.0.0.1'), peer, () => {});
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close());
+  const { port } = server.address();
+  const url = `rediss://localhost:${port}`;
+
+  const env = { NODE_EXTRA_CA_CERTS: path.join(cwd, 'cert.pem') };
+  const worker = await startWorker(['--redis', url, ...MODULE], { env });
+  t.after(() => worker.stop());
+  assert.deepEqual([...names], ['localhost']);
+
+  for (const [connection, name] of [
+    [{ url, tls: { ca: cert } }, 'localhost'],
+    [{ host: 'localhost', port, tls: { ca: cert } }, 'localhost'],
+    [{ url, tls: { ca: cert, servername: 'tenant' } }, 'tenant'],
+    [{ host: '127.0.0.1', port, tls: { ca: cert } }, false],
+  ]) {
+    names.clear();
+    assert.equal(await setting.connect({ connection }).offload('tasks').square(3), 9);
+    assert.deepEqual([...names], [name]);
+  }
+
+  await assert.rejects(setting.connect({ connection: url }).hash('md5', ''), {
+    code: 'ERR_NEXUS_UNAVAILABLE',
+    message: /refused the connection: self.signed certificate/,
+  });
+});
