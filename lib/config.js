@@ -3,9 +3,11 @@
 // The settings of a pool, and those that hold for the whole process.
 
 const { AsyncLocalStorage } = require('node:async_hooks');
+const { sites, traceHere } = require('./call-site.js');
 const {
   checkBoolean,
   checkDuration,
+  checkFunction,
   checkInteger,
   checkModulePath,
   checkName,
@@ -93,10 +95,34 @@ const POOL_CHECKS = {
   preload: orNull(checkModulePath),
 };
 
+/** @param {any} type Zod's error classes do not inherit from `Error`, and answer `instanceof` themselves. */
+function isErrorClass(type) {
+  const answersItself = typeof type === 'function' && Object.hasOwn(type, Symbol.hasInstance);
+  return answersItself || typeof type?.prototype?.message === 'string';
+}
+
+/** @type {Check} */
+function checkTypes(name, value) {
+  const names = new Set();
+  return checkList(name, value, 'objects', (item) => Object(item) === item).map((item, index) => {
+    const type = { ...checkOptions(item, ['name', 'class', 'encode', 'decode']) };
+    for (const key of ['class', 'encode', 'decode'])
+      checkFunction(`${name}[${index}].${key}`, type[key]);
+    if (!type.class.prototype && !Object.hasOwn(type.class, Symbol.hasInstance))
+      throw invalidArgument(`${name}[${index}].class`, 'a class', type.class);
+    if (type.name !== undefined && names.has(checkName(`${name}[${index}].name`, type.name)))
+      throw invalidArgument(`${name}[${index}].name`, 'different from the other names', type.name);
+    names.add(type.name);
+    return type;
+  });
+}
+
 /** @type {Record<keyof Configuration, Check>} */
 const CHECKS = {
   ...POOL_CHECKS,
   sameThread: checkBoolean,
+  strict: checkBoolean,
+  types: checkTypes,
   context: (name, value) =>
     checkList(
       name,
@@ -104,8 +130,7 @@ const CHECKS = {
       'AsyncLocalStorage instances',
       (item) => item instanceof AsyncLocalStorage,
     ),
-  errors: (name, value) =>
-    checkList(name, value, 'error classes', (item) => typeof item?.prototype?.message === 'string'),
+  errors: (name, value) => checkList(name, value, 'error classes', isErrorClass),
 };
 
 /** @param {string} name An environment variable that turns something on or off. */
@@ -140,6 +165,8 @@ const POOL_DEFAULTS = {
 let current = {
   ...POOL_DEFAULTS,
   sameThread: switchFromEnvironment('NEXUS_SAME_THREAD'),
+  strict: switchFromEnvironment('NEXUS_STRICT'),
+  types: [],
   context: [],
   errors: [],
 };
@@ -171,7 +198,10 @@ function settings() {
 
 /** @type {typeof import('../index.js').configure} */
 function configure(options) {
-  current = { ...current, ...readOptions(options, CHECKS) };
+  const changes = readOptions(options, CHECKS);
+  // The calling file tells where the storages and the classes come from.
+  for (const list of [changes.context, changes.types]) if (list) sites.set(list, traceHere());
+  current = { ...current, ...changes };
 }
 
 module.exports = { MAX_THREADS, configure, readPoolOptions, settings };

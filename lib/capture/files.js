@@ -7,6 +7,7 @@ const path = require('node:path');
 const { fileURLToPath } = require('node:url');
 
 const OUR_FOLDER = path.join(__dirname, '..', path.sep);
+const PACKAGES = `${path.sep}node_modules${path.sep}`;
 
 /** Where `process` has the file that `serve` runs as a program. Any copy of the package can read it. */
 const SERVED_ENTRY = Symbol.for('nexus-parallel.servedEntry');
@@ -40,7 +41,28 @@ function fileOf(url) {
  */
 function packageOf(file) {
   if (file.startsWith(OUR_FOLDER)) return 'nexus-parallel';
-  return /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(file)?.[1];
+  const at = file.lastIndexOf(PACKAGES);
+  return at < 0
+    ? undefined
+    : packageNamed(file.slice(at + PACKAGES.length).replaceAll(path.sep, '/'));
 }
 
-module.exports = { SERVED_ENTRY, entryFiles, fileOf, packageOf };
+/** @param {string} specifier One that starts with the name of a package. */
+function packageNamed(specifier) {
+  return specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/');
+}
+
+/**
+ * A file's text as Node would compile it, unless a transpiler is at work.
+ * @param {string} file
+ */
+function readSource(file) {
+  try {
+    const text = fs.readFileSync(file, 'utf8');
+    return text.startsWith('\ufeff') ? text.slice(1) : text;
+  } catch {
+    return undefined; // It is gone, or was never on disk.
+  }
+}
+
+module.exports = { SERVED_ENTRY, entryFiles, fileOf, packageNamed, packageOf, readSource };

@@ -1,17 +1,29 @@
 'use strict';
 
-// Finds the module that exports a value, so that a worker can load it again in place of a copy.
+// An index of what modules export, so that a worker can load a value again in place of a copy.
+// It runs none of the app's getters. `search.js` decides which modules are worth entering.
 
-const fs = require('node:fs');
-const { Module, builtinModules, isBuiltin } = require('node:module');
+const { isBuiltin } = require('node:module');
 const { pathToFileURL } = require('node:url');
 const { promisify, types } = require('node:util');
-const { entryFiles, fileOf, packageOf } = require('./files.js');
-const { importsOf } = require('./imports.js');
-const { scriptSource } = require('./inspector.js');
+const { entryFiles, fileOf, packageNamed, packageOf, readSource } = require('./files.js');
+const { compileAs, loadList, loadedBuiltIns } = require('./internals.js');
 
+/** @import { Import } from '../syntax/imports.js' */
 /** @import { Origin } from './recipes.js' */
-/** @typedef {{ origin: Origin, root: unknown, rank: number, file?: string }} Candidate */
+
+/**
+ * A module, or a binding that an ES module imports from one.
+ * @typedef {object} Exporter
+ * @property {Origin} origin
+ * @property {any} root The value that `origin` leads to.
+ * @property {number} rank
+ * @property {string | undefined} file
+ * @property {string | undefined} owner Its package.
+ * @property {Function[]} functions Those among its exports.
+ * @property {[holder: object, path: PropertyKey[]][]} getters Those that have not been run.
+ */
+/** @typedef {{ exporter: Exporter, path: PropertyKey[] }} Candidate */
 
 /** Of several modules that export a value, the lowest rank is loaded. */
 const Rank = Object.freeze({ GLOBAL: 0, BUILT_IN: 1, PACKAGE: 2, USER: 3, INSIDE_PACKAGE: 4 });
@@ -23,20 +35,27 @@ const NODE_GLOBALS = new Set(
     /\s+/,
   ),
 );
-/** Reading other accessors of Node's would load code or print a warning. */
+/** Reading other accessors of Node's would print a warning. */
 const SAFE_ACCESSORS = new Set(
   'process Buffer performance crypto atob btoa TextEncoder TextDecoder subtle webcrypto promises getRandomValues'.split(
     ' ',
   ),
 );
+/** Even reading these from the cache may print a warning. */
+const UNSAFE_BUILT_INS = /^(_|internal\/|sys$|punycode$|wasi$|process$|console$)/;
 
 /** @type {WeakMap<object, Candidate[]>} */
 const candidates = new WeakMap();
 /** @type {Map<symbol, Candidate[]>} */
 const symbolCandidates = new Map();
-/** The modules and scripts already looked through. */
-const indexed = new Set();
-const indexedModules = new WeakSet();
+/** @type {WeakMap<object, Exporter>} By the record that Node keeps of a CommonJS module. */
+const commonJS = new WeakMap();
+/** @type {Map<string, Exporter>} By URL, or by importing file and variable. */
+const esModules = new Map();
+/** @type {Exporter[]} Node's modules and globals. */
+const builtIns = [];
+let builtInsSeen = 0;
+let builtInsDeepened = 0;
 
 /**
  * Whether a global is the app's own, which a worker lacks.
@@ -53,206 +72,255 @@ function listsFor(value) {
 }
 
 /**
- * @param {any} object
+ * @param {object} object
  * @param {PropertyKey} key
+ * @returns {PropertyDescriptor}
  */
-function peek(object, key) {
+function describe(object, key) {
   try {
-    const descriptor = Object.getOwnPropertyDescriptor(object, key);
-    // Transpilers turn exports into getters.
-    const isSafe =
-      descriptor?.get && (SAFE_ACCESSORS.has(String(key)) || Object.hasOwn(object, '__esModule'));
-    return isSafe ? object[key] : descriptor?.value;
+    return Object.getOwnPropertyDescriptor(object, key) ?? {};
   } catch {
-    return undefined; // An export that is not initialised yet.
+    return {}; // An export that is not initialised yet.
   }
 }
 
 /**
  * Records a value and, to some depth, its properties.
  * @param {any} value
- * @param {Candidate} candidate
+ * @param {Exporter} exporter
+ * @param {PropertyKey[]} path
  * @param {number} depth
  */
-function record(value, candidate, depth) {
+function record(value, exporter, path, depth) {
   const lists = listsFor(value);
-  lists?.set(value, [...(lists.get(value) ?? []), candidate]);
-  const isData = Array.isArray(value) || ArrayBuffer.isView(value);
-  if (lists !== candidates || depth === 0 || isData || types.isProxy(value)) return;
-  const { origin } = candidate;
+  if (!lists) return;
+  const list = lists.get(value);
+  if (!list) lists.set(value, [{ exporter, path }]);
+  else if (!list.some((each) => each.exporter === exporter)) list.push({ exporter, path });
+  if (typeof value === 'function' && !list) exporter.functions.push(value);
+  if (depth === 0 || lists !== candidates) return;
+  if (Array.isArray(value) || ArrayBuffer.isView(value) || types.isProxy(value)) return;
+  const isNodes = exporter.rank <= Rank.BUILT_IN;
   for (const key of [...Object.getOwnPropertyNames(value), promisify.custom]) {
-    if (key === 'constructor' || (key === 'prototype' && candidate.rank > Rank.GLOBAL)) continue;
-    const member = peek(value, key);
-    if (!listsFor(member) || member === value) continue;
+    if (key === 'constructor' || (key === 'prototype' && exporter.rank > Rank.GLOBAL)) continue;
+    const { get, value: member } = describe(value, key);
+    if (get && (!isNodes || SAFE_ACCESSORS.has(String(key))))
+      exporter.getters.push([value, [...path, key]]);
+    if (member === value || !listsFor(member)) continue;
     // Users import and destructure a default export as if it were the module.
-    const left = key === 'default' && origin.path.length === 0 ? depth : depth - 1;
-    record(member, { ...candidate, origin: { ...origin, path: [...origin.path, key] } }, left);
+    const isDefault = key === 'default' && path.length + exporter.origin.path.length === 0;
+    record(member, exporter, [...path, key], isDefault ? depth : depth - 1);
   }
 }
 
 /**
  * @param {any} root
- * @param {Origin['via']} via
- * @param {string} specifier
+ * @param {Origin} origin
  * @param {number} rank
  * @param {string} [file]
+ * @returns {Exporter}
  */
-function recordModule(root, via, specifier, rank, file) {
-  record(
-    root,
-    { origin: { via, specifier, path: [] }, root, rank, file },
-    rank <= Rank.BUILT_IN ? 2 : 1,
-  );
-}
-
-function indexGlobals() {
-  if (indexed.has(globalThis)) return;
-  indexed.add(globalThis);
-  for (const name of Object.getOwnPropertyNames(globalThis)) {
-    const value = peek(globalThis, name);
-    if (isUserGlobal(name) || value === globalThis) continue;
-    // What hangs off `process` is an application's as often as Node's.
-    const depth = name === 'process' ? 1 : 2;
-    record(
-      value,
-      { origin: { via: 'global', specifier: name, path: [] }, root: value, rank: Rank.GLOBAL },
-      depth,
-    );
-  }
-  record(
-    globalThis,
-    {
-      origin: { via: 'global', specifier: 'globalThis', path: [] },
-      root: globalThis,
-      rank: Rank.GLOBAL,
-    },
-    0,
-  );
-}
-
-function indexBuiltIns() {
-  /** @type {string[]} */
-  const loaded = Reflect.get(process, 'moduleLoadList');
-  if (indexed.has(loaded.length)) return;
-  const names = new Set(loaded.map((line) => line.replace('NativeModule ', '')));
-  for (const name of builtinModules) {
-    // Loading one of these, or a module that nobody has loaded, may print a warning.
-    if (
-      indexed.has(name) ||
-      !names.has(name) ||
-      /^(_|sys$|punycode$|wasi$|process$|console$)/.test(name)
-    )
-      continue;
-    indexed.add(name);
-    recordModule(require(`node:${name}`), 'require', `node:${name}`, Rank.BUILT_IN);
-  }
-  indexed.add(loaded.length);
-}
-
-function indexCommonJS() {
-  // A module is entered here before those that it requires. From the end, then, the module that
-  // defines a value comes before those that pass it on.
-  for (const file of Object.keys(require.cache).reverse()) {
-    const module = require.cache[file];
-    if (!module?.loaded || indexedModules.has(module)) continue;
-    indexedModules.add(module);
-    const owner = packageOf(file);
-    // A package's inner files may rely on its main file having run.
-    const isInner = owner && module.parent?.filename && packageOf(module.parent.filename) === owner;
-    const rank = owner ? (isInner ? Rank.INSIDE_PACKAGE : Rank.PACKAGE) : Rank.USER;
-    recordModule(module.exports, 'require', file, rank, file);
-  }
-}
-
-/** Takes in the modules that were loaded since the last time. */
-function refreshOrigins() {
-  indexGlobals();
-  indexBuiltIns();
-  indexCommonJS();
+function enter(root, origin, rank, file, depth = 1) {
+  const owner = file
+    ? packageOf(file)
+    : rank === Rank.PACKAGE
+      ? packageNamed(origin.specifier)
+      : undefined;
+  const exporter = { origin, root, rank, file, owner, functions: [], getters: [] };
+  record(root, exporter, [], depth);
+  return exporter;
 }
 
 /**
- * Takes in what an ES module imports.
- * @param {string} scriptId
- * @param {string} from Its file.
- * @param {Record<string, any>} scope Its top-level variables.
+ * Runs some of the getters among a module's exports, and records what they give.
+ * @param {Exporter} exporter
+ * @param {(key: PropertyKey, get: Function) => boolean} isWanted
  */
-function indexImports(scriptId, from, scope) {
-  const key = `imports of ${scriptId}`;
-  if (indexed.has(key)) return;
-  indexed.add(key);
-  for (const { local, specifier, path } of importsOf(scriptSource(scriptId))) {
-    const isLocal = /^(\.|\/|#|file:)/.test(specifier);
-    const rank = isBuiltin(specifier) ? Rank.BUILT_IN : isLocal ? Rank.USER : Rank.PACKAGE;
+function runGetters(exporter, isWanted) {
+  for (const getter of exporter.getters.splice(0)) {
+    const [holder, path] = getter;
+    const key = path[path.length - 1];
+    const { get } = describe(holder, key);
+    try {
+      if (get && !isWanted(key, get)) exporter.getters.push(getter);
+      else
+        record(
+          Reflect.get(holder, key),
+          exporter,
+          path,
+          exporter.rank <= Rank.BUILT_IN || key === 'default' ? 1 : 0,
+        );
+    } catch {
+      exporter.getters.push(getter); // What it passes on is not initialised yet.
+    }
+  }
+}
+
+/** Enters the globals, and those of Node's modules that are loaded. */
+function indexBuiltIns() {
+  if (builtIns.length === 0) {
+    /** @type {(value: unknown, name: string) => number} */
+    const enterGlobal = (value, specifier) =>
+      builtIns.push(
+        enter(value, { via: 'global', specifier, path: [] }, Rank.GLOBAL, undefined, 0),
+      );
+    for (const name of Object.getOwnPropertyNames(globalThis)) {
+      const isEager = name === 'process' || name === 'Buffer';
+      const value = isEager ? globalThis[name] : describe(globalThis, name).value;
+      if (listsFor(value) && !isUserGlobal(name) && value !== globalThis) enterGlobal(value, name);
+    }
+    enterGlobal(globalThis, 'globalThis');
+  }
+  if (builtInsSeen === loadList().length) return;
+  const names = loadedBuiltIns(builtInsSeen);
+  builtInsSeen = loadList().length;
+  for (const name of names) {
+    const specifier = `node:${name}`;
+    if (UNSAFE_BUILT_INS.test(name) || !isBuiltin(specifier)) continue;
+    builtIns.push(
+      enter(require(specifier), { via: 'require', specifier, path: [] }, Rank.BUILT_IN),
+    );
+  }
+}
+
+/** Enters the members of what `indexBuiltIns` did, which few captures need. */
+function deepenBuiltIns() {
+  if (builtInsDeepened === 0) {
+    for (const specifier of SAFE_ACCESSORS) {
+      if (!describe(globalThis, specifier).get) continue;
+      const value = Reflect.get(globalThis, specifier);
+      builtIns.push(enter(value, { via: 'global', specifier, path: [] }, Rank.GLOBAL));
+    }
+  }
+  indexBuiltIns();
+  for (const exporter of builtIns.slice(builtInsDeepened)) {
+    // What hangs off `process` is an application's as often as Node's.
+    const depth = exporter.root === globalThis ? 0 : exporter.root === process ? 1 : 2;
+    record(exporter.root, exporter, [], depth);
+    runGetters(exporter, () => true);
+  }
+  builtInsDeepened = builtIns.length;
+}
+
+/**
+ * @param {NodeJS.Module} module
+ * @param {boolean} isInner Whether only its own package requires it. Such a file may rely on the
+ *   package's main file having run.
+ */
+function indexCommonJS(module, isInner) {
+  const { filename } = module;
+  let exporter = commonJS.get(module);
+  if (!exporter && module.loaded && filename) {
+    // The stand-in for the entry file on a worker has a getter here.
+    const { value } = describe(module, 'exports');
+    const rank = packageOf(filename) ? Rank.INSIDE_PACKAGE : Rank.USER;
+    exporter = enter(value, { via: 'require', specifier: filename, path: [] }, rank, filename);
+    commonJS.set(module, exporter);
+  }
+  if (exporter?.rank === Rank.INSIDE_PACKAGE && !isInner) exporter.rank = Rank.PACKAGE;
+  return exporter;
+}
+
+/**
+ * Enters a binding that an ES module imports.
+ * @param {string} from Its file.
+ * @param {Import} binding
+ * @param {unknown} value
+ */
+function indexImport(from, { local, specifier, path }, value) {
+  const key = `${local} in ${from}`;
+  let exporter = esModules.get(key);
+  if (!exporter || exporter.root !== value) {
+    const isRelative = /^(\.|\/|file:)/.test(specifier);
+    const isOwn = isRelative || specifier.startsWith('#');
+    const rank = isBuiltin(specifier) ? Rank.BUILT_IN : isOwn ? Rank.USER : Rank.PACKAGE;
     const file =
-      /^[./f]/.test(specifier) && isLocal
+      isRelative && !/^https?:/.test(from)
         ? fileOf(new URL(specifier, pathToFileURL(from)).href)
         : undefined;
-    record(
-      peek(scope, local),
-      { origin: { via: 'import', specifier, from, path }, root: undefined, rank, file },
-      1,
-    );
+    exporter = enter(value, { via: 'import', specifier, from, path }, rank, file);
+    esModules.set(key, exporter);
   }
+  return exporter;
 }
 
 /**
- * A plain `require` decides the format anew, and could run as CommonJS what a hook made a module.
- * @param {string} file
- */
-function requireAsModule(file) {
-  if (!Reflect.get(process.features, 'require_module')) return undefined;
-  /** @type {any} */
-  const module = Object.assign(new Module(file), { filename: file });
-  module._compile(fs.readFileSync(file, 'utf8'), file, 'module');
-  return module.exports;
-}
-
-/**
- * Takes in what an ES module that has already run exports, where Node lets `require` read that.
+ * Enters what an ES module that has already run exports, where Node lets `require` read that.
  * @param {string} url
  */
 function indexExports(url) {
   const file = fileOf(url);
   // Through a transpiler's hook, or without the query, `require` would run the module again.
   const isPlain = !url.includes('?') && !require.extensions['.ts'];
-  if (!file || !isPlain || indexed.has(url) || entryFiles().includes(file)) return;
+  const canRequire = Reflect.get(process.features, 'require_module');
+  if (!file || !isPlain || !canRequire || esModules.has(url) || entryFiles().includes(file))
+    return esModules.get(url);
   try {
-    const namespace = requireAsModule(file);
-    if (!types.isModuleNamespaceObject(namespace)) return;
-    recordModule(namespace, 'import', url, packageOf(file) ? Rank.INSIDE_PACKAGE : Rank.USER, file);
-    indexed.add(url);
+    // A plain `require` decides the format anew, and could run as CommonJS what a hook made a module.
+    const { exports } = compileAs(readSource(file) ?? '', file, 'module');
+    const rank = packageOf(file) ? Rank.INSIDE_PACKAGE : Rank.USER;
+    if (types.isModuleNamespaceObject(exports))
+      esModules.set(url, enter(exports, { via: 'import', specifier: url, path: [] }, rank, file));
   } catch {
-    // It has a top-level await, it is still running, or this Node is too old.
+    // It has a top-level await, or it is still running.
   }
+  return esModules.get(url);
+}
+
+/** The ES modules and imported bindings that have been entered. */
+function esExporters() {
+  return [...esModules.values()];
+}
+
+/**
+ * The modules that are known to export a value, the best first.
+ * @param {any} value
+ * @param {string} [excluded] A file that must not be loaded, besides the app's entry.
+ */
+function candidatesFor(value, excluded) {
+  const list = listsFor(value)?.get(value);
+  if (!list) return [];
+  /** @param {Candidate} candidate */
+  const isUsable = ({ exporter: { file, root }, path }) =>
+    !(file && (file === excluded || entryFiles().includes(file))) &&
+    path.reduce((/** @type {any} */ object, key) => object?.[key], root) === value;
+  return list.filter(isUsable).sort((a, b) => a.exporter.rank - b.exporter.rank);
 }
 
 /**
  * @param {Candidate} candidate
  * @param {unknown} value
+ * @returns {Origin}
  */
-function stillHolds({ root, origin }, value) {
-  return (
-    root === undefined ||
-    origin.path.reduce((/** @type {any} */ object, key) => object?.[key], root) === value
-  );
-}
-
-/**
- * @param {any} value
- * @param {string} [excluded] A file that must not be loaded, besides the app's entry.
- * @returns {Origin | undefined}
- */
-function originOf(value, excluded) {
-  const usable = listsFor(value)
-    ?.get(value)
-    ?.filter(({ file }) => !file || (file !== excluded && !entryFiles().includes(file)))
-    .filter((candidate) => stillHolds(candidate, value));
-  const best = usable?.sort((a, b) => a.rank - b.rank)[0];
-  if (!best || best.rank <= Rank.BUILT_IN || typeof value !== 'object') return best?.origin;
-  const { path, specifier } = best.origin;
+function originFrom({ exporter, path: rest }, value) {
+  const path = [...exporter.origin.path, ...rest];
+  const origin = { ...exporter.origin, path };
+  if (exporter.rank <= Rank.BUILT_IN || typeof value !== 'object') return origin;
   const isWholeModule = path.length === 0 || (path.length === 1 && path[0] === 'default');
-  return { ...best.origin, mayDiffer: !isWholeModule || specifier.endsWith('.json') };
+  return { ...origin, mayDiffer: !isWholeModule || origin.specifier.endsWith('.json') };
 }
 
-module.exports = { indexExports, indexImports, isUserGlobal, originOf, refreshOrigins };
+/** Enters the app's own modules again, to which a set-up may have added exports. */
+function reindexOwnModules() {
+  for (const module of Object.values(require.cache)) {
+    const exporter = module && commonJS.get(module);
+    if (exporter?.rank !== Rank.USER) continue;
+    exporter.getters = [];
+    record(exporter.root, exporter, [], 1);
+  }
+}
+
+module.exports = {
+  Rank,
+  candidatesFor,
+  deepenBuiltIns,
+  esExporters,
+  indexBuiltIns,
+  indexCommonJS,
+  indexExports,
+  indexImport,
+  isUserGlobal,
+  originFrom,
+  reindexOwnModules,
+  runGetters,
+};

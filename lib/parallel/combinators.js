@@ -5,11 +5,35 @@
 const { types } = require('node:util');
 const { checkOptions } = require('../checks.js');
 const { invalidArgument } = require('../errors.js');
-const { requestFor } = require('../workers/index.js');
+const { now } = require('../timers.js');
+const { requestFor, requests } = require('../workers/index.js');
 const { inGroup } = require('./group.js');
 
 /** @import { CallOptions } from '../../index.js' */
 /** @import { Pool } from '../workers/pool.js' */
+
+/** So many closures, which hold the event loop for so many milliseconds, earn a warning. */
+const MANY = 200;
+const LONG_STALL = 25;
+
+let hasWarned = false;
+
+/**
+ * Each closure has to be read at the call, since its variables may change right after.
+ * @param {unknown[]} values
+ * @param {number} duration
+ */
+function warnIfSlow(values, duration) {
+  if (hasWarned || duration < LONG_STALL) return;
+  const { length } = values.filter((value) => typeof value === 'function' && !requests.has(value));
+  if (length < MANY) return;
+  hasWarned = true;
+  process.emitWarning(
+    `Reading the variables of ${length} functions held the event loop for ${Math.round(duration)} ms. ` +
+      'Nexus.map(items, fn) reads those of one function, and sends the items as data',
+    { code: 'NEXUS_MANY_CLOSURES' },
+  );
+}
 
 /**
  * @param {any} items
@@ -41,13 +65,14 @@ function combinator(combine, keepsShape, pool) {
     const { values, keys } = readItems(items);
     // If the call fails before it waits for them, their rejections must still count as handled.
     for (const value of values) if (value instanceof Promise) value.catch(() => {});
-    const outcome = await inGroup(checkOptions(options, ['signal', 'timeout']), (launch) =>
-      combine(
-        values.map((value) =>
-          typeof value === 'function' ? launch(requestFor(value, pool), []) : value,
-        ),
-      ),
-    );
+    const outcome = await inGroup(checkOptions(options, ['signal', 'timeout']), (launch) => {
+      const started = now();
+      const promises = values.map((value) =>
+        typeof value === 'function' ? launch(requestFor(value, pool), []) : value,
+      );
+      if (values.length >= MANY) warnIfSlow(values, now() - started);
+      return combine(promises);
+    });
     return keys && keepsShape
       ? Object.fromEntries(keys.map((key, index) => [key, outcome[index]]))
       : outcome;

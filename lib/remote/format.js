@@ -2,7 +2,7 @@
 
 // What is stored in Redis. Callers and workers of different releases, on different versions of
 // Node, read each other's messages, so values use our own encoding and not V8's. A change that an
-// older reader would get wrong needs a new VERSION; test/fixtures/remote holds this one's bytes.
+// older reader would get wrong needs a new version; test/fixtures/remote holds the bytes of each.
 
 const { types } = require('node:util');
 const { NexusError, excerpt } = require('../errors.js');
@@ -20,16 +20,22 @@ const { Uncloneable } = require('../values/uncloneable.js');
  * @property {string} [module] The name under which workers know it. Built-in tasks have none.
  * @property {string} task
  * @property {string} args The encoder's bytes, in base64.
+ * @property {string[]} [types] In version 2, the names of the types in `args`.
  * @property {number} [timeout]
  */
 
 const VERSION = 1;
+/** Version 1 with named types, which it lists. A message that has none is written as version 1. */
+const TYPED_VERSION = 2;
 /** For the arguments of a call together, and for its result. */
 const MAX_BYTES = 64 * 2 ** 20;
-/** A reply is a byte for the version, one for whether the task succeeded, and the encoder's bytes. */
+/**
+ * A reply is a byte for the version, one for whether the task succeeded, and the encoder's bytes.
+ * In version 2, the names of the types come before those, as a line of JSON.
+ */
 const REPLY_HEADER = 2;
 /** With this, whatever can be sent is in the bytes, and whatever is in the extras cannot be. */
-const ALL_INLINE = { ...NO_LINKS, large: MAX_BYTES };
+const ALL_INLINE = { ...NO_LINKS, large: MAX_BYTES, isStored: true };
 const CALLER = /^[\da-f-]{36}$/;
 
 /**
@@ -37,7 +43,10 @@ const CALLER = /^[\da-f-]{36}$/;
  * @param {Uncloneable['code']} [code]
  */
 function cannotCross(trouble, code = 'ERR_NEXUS_UNCLONEABLE') {
-  const message = `${trouble}, which cannot cross between machines. Send plain data in its place`;
+  const other = trouble.includes(' an instance of ')
+    ? ', or give its class a named type on both sides, with Nexus.configure({ types })'
+    : '';
+  const message = `${trouble}, which cannot cross between machines. Send plain data in its place${other}`;
   return new NexusError(code, message);
 }
 
@@ -45,7 +54,8 @@ function cannotCross(trouble, code = 'ERR_NEXUS_UNCLONEABLE') {
  * @template T
  * @param {string} name What an error calls the values.
  * @param {(encoder: Encoder) => void} write
- * @param {(bytes: Buffer, start: number, end: number) => T} copy The bytes are only lent to it.
+ * @param {(bytes: Buffer, start: number, end: number, types?: string[]) => T} copy The bytes are
+ *   only lent to it.
  */
 function pack(name, write, copy) {
   const encoder = new Encoder(ALL_INLINE);
@@ -67,7 +77,8 @@ function pack(name, write, copy) {
       : `an instance of ${Object(extra).constructor.name}`;
     throw cannotCross(`Part of the ${name} is ${kind}`);
   }
-  const packed = copy(/** @type {Buffer} */ (parcel.bytes), parcel.start, parcel.end);
+  const names = encoder.typeKeys && [...encoder.typeKeys];
+  const packed = copy(/** @type {Buffer} */ (parcel.bytes), parcel.start, parcel.end, names);
   recycle(parcel);
   return packed;
 }
@@ -90,7 +101,8 @@ function unpack(what, bytes, start, read) {
     if (decoder.position !== bytes.length) throw new RangeError('It has the wrong length');
     return value;
   } catch (error) {
-    throw malformed(what, /** @type {Error} */ (error).message);
+    if (error instanceof NexusError && error.code === 'ERR_NEXUS_FORMAT') throw error;
+    throw malformed(what, String(Object(error).message));
   }
 }
 
@@ -106,20 +118,36 @@ function malformed(what, why) {
  * @param {string} what
  * @param {unknown} version
  * @param {string} reader
+ * @param {unknown} names Those of its types.
  */
-function checkVersion(what, version, reader) {
-  if (version === VERSION) return;
-  const message = `The ${what} has format version ${excerpt(String(JSON.stringify(version)))}, and this ${reader} reads version ${VERSION}. Upgrade nexus-parallel where it is older`;
+function checkVersion(what, version, reader, names) {
+  const hasTypes = Array.isArray(names) && names.length > 0;
+  if (version === VERSION || (version === TYPED_VERSION && hasTypes)) return;
+  const message =
+    `The ${what} has format version ${excerpt(String(JSON.stringify(version)))}, and this ${reader} reads ` +
+    `version ${VERSION}, and ${TYPED_VERSION} with a list of types. Upgrade nexus-parallel where it is older`;
   throw new NexusError('ERR_NEXUS_FORMAT', message);
+}
+
+/**
+ * The fields of a job that hold its arguments.
+ * @param {readonly unknown[]} args
+ * @returns {Pick<Order, 'v' | 'args' | 'types'>}
+ */
+function packCall(args) {
+  return pack(
+    'arguments',
+    (encoder) => encoder.list(args),
+    (bytes, start, end, names) => {
+      const text = bytes.toString('base64', start, end);
+      return names ? { v: TYPED_VERSION, args: text, types: names } : { v: VERSION, args: text };
+    },
+  );
 }
 
 /** @param {readonly unknown[]} args */
 function packArguments(args) {
-  return pack(
-    'arguments',
-    (encoder) => encoder.list(args),
-    (bytes, start, end) => bytes.toString('base64', start, end),
-  );
+  return packCall(args).args;
 }
 
 /** @param {string} packed */
@@ -141,7 +169,7 @@ function callerOf(data) {
  * @returns {Order}
  */
 function readOrder(data) {
-  checkVersion('job', data.v, 'worker');
+  checkVersion('job', data.v, 'worker', data.types);
   const { module = '', task, args, timeout = 0 } = data;
   const hasTexts = [module, task, args].every((field) => typeof field === 'string');
   if (hasTexts && typeof timeout === 'number') return data;
@@ -156,11 +184,14 @@ function packReply(succeeded, outcome) {
   return pack(
     succeeded ? 'result' : 'error',
     (encoder) => encoder.write(outcome),
-    (bytes, start, end) => {
-      const reply = Buffer.allocUnsafe(REPLY_HEADER + end - start);
-      reply[0] = VERSION;
+    (bytes, start, end, names) => {
+      const list = names ? `${JSON.stringify(names)}\n` : '';
+      const header = REPLY_HEADER + Buffer.byteLength(list);
+      const reply = Buffer.allocUnsafe(header + end - start);
+      reply[0] = names ? TYPED_VERSION : VERSION;
       reply[1] = Number(succeeded);
-      bytes.copy(reply, REPLY_HEADER, start, end);
+      if (names) reply.write(list, REPLY_HEADER);
+      bytes.copy(reply, header, start, end);
       return reply;
     },
   );
@@ -181,14 +212,29 @@ function writeReply(succeeded, outcome) {
 }
 
 /**
+ * @param {Buffer} reply
+ * @returns {{ names?: unknown, start: number }} `start` is where the encoder's bytes begin.
+ */
+function readTypeNames(reply) {
+  if (reply[0] !== TYPED_VERSION) return { start: REPLY_HEADER };
+  const start = reply.indexOf('\n', REPLY_HEADER) + 1;
+  try {
+    return { names: JSON.parse(reply.toString('utf8', REPLY_HEADER, start)), start };
+  } catch {
+    return { start };
+  }
+}
+
+/**
  * Never throws: a reply that cannot be read is a failure.
  * @param {Buffer} reply
  * @returns {[succeeded: boolean, outcome: unknown]}
  */
 function readReply(reply) {
   try {
-    checkVersion('reply', reply[0], 'caller');
-    return [reply[1] === 1, unpack('reply', reply, REPLY_HEADER, (decoder) => decoder.read())];
+    const { names, start } = readTypeNames(reply);
+    checkVersion('reply', reply[0], 'caller', names);
+    return [reply[1] === 1, unpack('reply', reply, start, (decoder) => decoder.read())];
   } catch (error) {
     return [false, error];
   }
@@ -217,6 +263,7 @@ module.exports = {
   abortChannel,
   callerOf,
   packArguments,
+  packCall,
   readOrder,
   readReply,
   repliesKey,

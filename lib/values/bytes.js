@@ -9,6 +9,8 @@ const { Buffer } = require('node:buffer');
 const SLAB = 64 * 1024;
 /** Up to this many bytes, a loop beats a call into Node. */
 const SHORT = 24;
+/** The same for writing a string, where the call needs a test of the encoding first. */
+const SHORT_TO_WRITE = 63;
 
 /** How a string is stored. UTF-16 keeps the lone surrogates that UTF-8 would replace. */
 const ENCODINGS = /** @type {const} */ (['latin1', 'utf16le']);
@@ -42,7 +44,11 @@ class Writer {
 
   /** @param {number} size */
   #reserve(size) {
-    if (this.#at + size <= this.#buffer.length) return;
+    if (this.#at + size > this.#buffer.length) this.#grow(size);
+  }
+
+  /** @param {number} size */
+  #grow(size) {
     const larger = Buffer.allocUnsafeSlow(Math.max(SLAB, this.length * 2 + size));
     this.#at = this.#buffer.copy(larger, 0, this.#start, this.#at);
     this.#start = 0;
@@ -71,7 +77,7 @@ class Writer {
 
   /** @param {string} text */
   string(text) {
-    if (text.length <= SHORT && this.#shortLatin1(text)) return;
+    if (text.length <= SHORT_TO_WRITE && this.#shortLatin1(text)) return;
     const wide = Number(BEYOND_LATIN1.test(text));
     this.count(text.length * 2 + wide);
     this.#reserve(text.length << wide);
@@ -83,15 +89,18 @@ class Writer {
    * @returns {boolean} False, with nothing written, if it is not Latin-1.
    */
   #shortLatin1(text) {
-    this.#reserve(1 + text.length);
+    const { length } = text;
+    this.#reserve(1 + length);
     const buffer = this.#buffer;
     let at = this.#at;
-    buffer[at++] = text.length * 2;
-    for (let index = 0; index < text.length; index++) {
+    let bits = 0;
+    buffer[at++] = length * 2;
+    for (let index = 0; index < length; index++) {
       const code = text.charCodeAt(index);
-      if (code > 0xff) return false;
+      bits |= code;
       buffer[at++] = code;
     }
+    if (bits > 0xff) return false;
     this.#at = at;
     return true;
   }

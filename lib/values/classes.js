@@ -3,13 +3,9 @@
 // What kind of object something is. Nothing here relies on `instanceof` for the language's own
 // classes, since under Jest they exist twice.
 
-const { EventEmitter } = require('node:events');
 const { types } = require('node:util');
 
 const { toString: sourceOf } = Function.prototype;
-
-/** Private fields, what transpilers make of them, and their forerunner, a WeakMap keyed by `this`. */
-const PRIVATE_STATE = /\.#[\p{ID_Start}_$]|_(class)?private\w*\)?\(this\b|\.(get|set)\(this[,)]/iu;
 
 /**
  * Node's objects that `postMessage` carries whole. The name says which test is worth loading a
@@ -57,14 +53,27 @@ function classOf(prototype) {
 }
 
 /**
+ * An object's class. Decimal.js and Big.js share one prototype among several constructors, and so
+ * keep `constructor` on each instance.
+ * @param {object} value
+ * @returns {Function | undefined}
+ */
+function classOfInstance(value) {
+  const prototype = Object.getPrototypeOf(value);
+  const own = Object.getOwnPropertyDescriptor(value, 'constructor')?.value;
+  return typeof own === 'function' && own.prototype === prototype ? own : classOf(prototype);
+}
+
+/**
  * An object's classes, nearest first.
  * @param {object} value
  */
 function classChain(value) {
   /** @type {Function[]} */
   const chain = [];
-  for (let above = Object.getPrototypeOf(value); above; above = Object.getPrototypeOf(above)) {
-    const found = classOf(above);
+  const prototype = Object.getPrototypeOf(value);
+  for (let above = prototype; above; above = Object.getPrototypeOf(above)) {
+    const found = above === prototype ? classOfInstance(value) : classOf(above);
     if (found) chain.push(found);
   }
   return chain;
@@ -79,25 +88,6 @@ function isStandard(type) {
 }
 
 /**
- * Whether instances of a class keep state that cannot be read from outside.
- * @param {Function} type
- */
-function hidesState(type) {
-  if (!verdicts.has(type)) verdicts.set(type, examine(type));
-  return verdicts.get(type);
-}
-
-/** @type {WeakMap<Function, boolean>} */
-const verdicts = new WeakMap();
-
-/** @param {Function} type */
-function examine(type) {
-  if (isNative(type))
-    return !['Object', 'Array', 'Map', 'Set', 'Date', 'RegExp'].includes(type.name);
-  return type === EventEmitter || PRIVATE_STATE.test(sourceOf.call(type));
-}
-
-/**
  * Whether anything but its name would be lost if an instance arrived as a plain object.
  * @param {Function} type
  */
@@ -107,9 +97,9 @@ function hasMembers(type) {
 
 module.exports = {
   classChain,
+  classOfInstance,
   classOf,
   hasMembers,
-  hidesState,
   isError,
   isHostCloned,
   isNative,

@@ -4,14 +4,17 @@
 // to an object that exists already, other than through the table. Nor may a value be used before its
 // type is checked: a few bytes describe an array of four billion holes, and coercing that is fatal.
 
-const { isSharedArrayBuffer } = require('node:util').types;
+const { isNativeError, isSharedArrayBuffer } = require('node:util').types;
 const { settings } = require('../config.js');
 const { excerpt } = require('../errors.js');
 const { Atomic } = require('./atomic.js');
 const { Reader } = require('./bytes.js');
-const { blankError, restoreField } = require('./error-parts.js');
+const { blankError, completeError, restoreField } = require('./error-parts.js');
 const { reviveHandle } = require('./handles.js');
+const { remake } = require('./remade.js');
 const { Tag } = require('./tags.js');
+const { typeByKey } = require('./types.js');
+const { Uncloneable } = require('./uncloneable.js');
 
 /** @import { Portable } from './tags.js' */
 
@@ -45,10 +48,14 @@ function wrongType(what) {
 class Decoder {
   /** @type {unknown[]} */
   #seen = [];
+  /** @type {string[][] | undefined} */
+  #shapes;
   #in;
   #extras;
   #table;
   #isForeign;
+  /** How many errors enclose the value that is being read. */
+  #errorDepth = 0;
 
   /**
    * @param {Portable} parcel
@@ -96,8 +103,8 @@ class Decoder {
         return lookUp(this.#seen, input.count());
       case Tag.LINK: {
         const entry = lookUp(this.#table, input.count());
-        const key = this.read();
-        return key === undefined ? entry : entry[key];
+        const query = this.read();
+        return query === undefined ? entry : entry.find(query);
       }
       case Tag.EXTRA:
         return lookUp(this.#extras, input.count());
@@ -106,9 +113,18 @@ class Decoder {
         return reviveHandle(this.read(), this.list());
       case Tag.INSTANCE: {
         const type = this.read();
+        if (type instanceof Uncloneable) return this.#classless(type);
         if (typeof type !== 'function') wrongType('A class');
         return Object.setPrototypeOf(this.read(), type.prototype);
       }
+      case Tag.TYPED:
+        return this.#typed();
+      case Tag.SHAPE:
+      case Tag.SHAPED:
+      case Tag.REMADE:
+        if (this.#isForeign) throw new RangeError(`Unknown tag ${tag}`);
+        if (tag === Tag.REMADE) return this.#keep(remake(input.string(), input.string()));
+        return this.#shaped(tag);
       default:
         return this.#object(tag);
     }
@@ -214,6 +230,42 @@ class Decoder {
     }
   }
 
+  /** @param {number} tag */
+  #shaped(tag) {
+    this.#shapes ??= [];
+    if (tag === Tag.SHAPE) this.#shapes.push(this.list());
+    const keys = this.#shapes[tag === Tag.SHAPE ? this.#shapes.length - 1 : this.#in.count()];
+    /** @type {Record<string, unknown>} */
+    const object = this.#keep({});
+    for (let index = 0; index < keys.length; index++) object[keys[index]] = this.read();
+    return object;
+  }
+
+  #typed() {
+    const type = typeByKey(this.#in.string(), this.#isForeign);
+    const index = this.#seen.push(undefined) - 1;
+    /** @type {any} */
+    const value = type.decode(this.read());
+    const stack = this.read();
+    if (
+      typeof stack === 'string' &&
+      Object(value) === value &&
+      (isNativeError(value) || 'message' in value)
+    )
+      Reflect.defineProperty(value, 'stack', { value: stack, writable: true, configurable: true });
+    this.#seen[index] = value;
+    return value;
+  }
+
+  /**
+   * Reads an instance whose class this thread has not loaded. An error's field keeps its data.
+   * @param {Uncloneable} missing
+   */
+  #classless(missing) {
+    if (this.#errorDepth === 0 && !missing.isHarmless) throw missing.toError('Part of the result');
+    return this.read();
+  }
+
   /** @returns {[buffer: ArrayBuffer, offset: number, length: number]} */
   #memory() {
     const tag = this.#in.byte();
@@ -240,11 +292,13 @@ class Decoder {
     /** @type {[string, Function | undefined][]} */
     const chain = [];
     for (let left = input.count(); left > 0; left--) {
-      const [className, linked] = [input.string(), this.read()];
+      const [className, found] = [input.string(), this.read()];
+      const linked = found instanceof Uncloneable ? undefined : found;
       if (linked !== undefined && typeof linked !== 'function') wrongType('A class');
       chain.push([className, linked]);
     }
     const error = this.#keep(blankError(chain, settings().errors, name));
+    this.#errorDepth++;
     for (const isOwn of [true, false]) {
       for (let left = input.count(); left > 0; left--) {
         const [key, enumerable, value] = [input.string(), input.byte() === 1, this.read()];
@@ -252,7 +306,8 @@ class Decoder {
         else restoreField(error, key, value);
       }
     }
-    return error;
+    this.#errorDepth--;
+    return completeError(error);
   }
 }
 

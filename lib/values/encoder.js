@@ -3,32 +3,49 @@
 // Copies values into bytes. Unlike a structured clone, it keeps Buffers, error fields and classes,
 // and refuses what it cannot keep. `decoder.js` mirrors it.
 
-const { inspect, types } = require('node:util');
+const { types } = require('node:util');
 const { Atomic, memoryOf } = require('./atomic.js');
-const { Writer } = require('./bytes.js');
+const { Writer, recycle } = require('./bytes.js');
 const classes = require('./classes.js');
-const { inheritedFields } = require('./error-parts.js');
+const { errorClasses, inheritedFields, ownFields } = require('./error-parts.js');
 const { addresses } = require('./handles.js');
+const { hidesState } = require('./hidden-state.js');
+const { hasHole, isEmptyRoot, keysOf } = require('./keys.js');
+const { recipeFor } = require('./remade.js');
+const { salvage } = require('./salvage.js');
+const { Shapes } = require('./shapes.js');
 const { Tag } = require('./tags.js');
+const { typesInForce } = require('./types.js');
 const { Uncloneable } = require('./uncloneable.js');
 
 /** @import { Address, Anchor } from './handles.js' */
 /** @import { Link, Parcel } from './tags.js' */
+/** @import { Type } from './types.js' */
 
 /**
  * How an encoder deals with what is not data.
  * @typedef {object} Linker
- * @property {(value: any) => Link | undefined} link Asked of symbols and classes. It may throw
+ * @property {(value: any, isClass?: boolean) => Link | undefined} link Asked of symbols and classes. It may throw
  *   `Uncloneable` to say why there is no link.
- * @property {(type: Function) => boolean} [isOpaque] Whether a class's instances must not be copied.
+ * @property {(type: Function, instance: object) => boolean} [isOpaque] Whether an instance must not
+ *   be copied on account of one of its classes. Without it, the class's text alone decides.
  * @property {boolean} [exact] For captured variables: ask of every function and object as well, and
  *   keep accessors and hidden properties.
+ * @property {boolean} [isDataOnly] Refuse the objects that the other side would have to remake.
+ * @property {boolean} [isStored] The reader may be another release, and knows only named types.
+ * @property {readonly Type[] | undefined} [types] In place of those in force.
  * @property {number} [large] In place of `LARGE`.
  */
 
 const MAX_DEPTH = 1000;
 /** From this many bytes on, a string or buffer travels as an extra. */
 const LARGE = 32 * 1024;
+
+/** A message with fewer objects than this is too small to gain from shapes. */
+const SHAPES_FROM = 8;
+
+/** In place of an object's number, until `decode` could have made it. */
+const BEING_ENCODED = -1;
 
 /** @type {readonly never[]} */
 const NONE = Object.freeze([]);
@@ -48,6 +65,15 @@ class Encoder {
   #linker;
   #moved;
   #large;
+  #types;
+  /** @type {Shapes | undefined} */
+  #shapes;
+  /** @type {Map<unknown, Link | undefined> | undefined} The classes of the instances so far. */
+  #classLinks;
+  /** Whether it only tries out a part of an error, and can skip the errors inside. */
+  #isTrial = false;
+  /** @type {Set<string> | undefined} The keys of the types that were used. */
+  typeKeys;
 
   /**
    * @param {Linker} linker
@@ -57,6 +83,7 @@ class Encoder {
     this.#linker = linker;
     this.#moved = moved;
     this.#large = linker.large ?? LARGE;
+    this.#types = linker.types ?? typesInForce();
   }
 
   /** @returns {Parcel} */
@@ -88,12 +115,21 @@ class Encoder {
       this.#text(Tag.BIGINT, String(value));
     } else if (typeof value === 'symbol') {
       this.#symbol(value);
-    } else if (typeof value === 'function' && addresses.has(value)) {
-      this.#handle(/** @type {Address} */ (addresses.get(value)));
+    } else if (typeof value === 'function') {
+      this.#function(value);
     } else if (!(this.#linker.exact && this.#link(value))) {
-      if (typeof value === 'function') throw new Uncloneable('a function');
       this.#object(value);
     }
+  }
+
+  /** @param {Function} fn */
+  #function(fn) {
+    const address = addresses.get(fn);
+    if (address) return this.#handle(address);
+    // An instance may hold its own class.
+    const link = this.#linker.exact ? this.#linker.link(fn) : this.#classLinks?.get(fn);
+    if (!link) throw new Uncloneable('a function');
+    this.#writeLink(link);
   }
 
   /**
@@ -136,7 +172,7 @@ class Encoder {
     try {
       this.write(value);
     } catch (thrown) {
-      throw Uncloneable.within(thrown, key);
+      throw Uncloneable.within(thrown, key, value);
     }
   }
 
@@ -159,18 +195,21 @@ class Encoder {
     this.#extraSize += size;
   }
 
-  /** @param {unknown} value */
-  #link(value) {
-    const link = this.#linker.link(value);
+  /**
+   * @param {unknown} value
+   * @param {boolean} [isClass]
+   */
+  #link(value, isClass) {
+    const link = this.#linker.link(value, isClass);
     if (link) this.#writeLink(link);
     return link;
   }
 
   /** @param {Link} link */
-  #writeLink([index, key]) {
+  #writeLink([index, query]) {
     this.#out.byte(Tag.LINK);
     this.#out.count(index);
-    this.write(key);
+    this.write(query);
   }
 
   /** @param {Address} address */
@@ -195,23 +234,75 @@ class Encoder {
   #object(value) {
     this.#seen ??= new Map();
     const index = this.#seen.get(value);
+    if (index === BEING_ENCODED)
+      throw new Uncloneable("part of what its own type's encode() gives");
     if (index !== undefined) {
       this.#out.byte(Tag.SEEN);
       return this.#out.count(index);
     }
-    if (types.isProxy(value)) throw new Uncloneable('a Proxy');
+    const type = this.#types.length > 0 ? this.#typeOf(value) : undefined;
+    if (!type && types.isProxy(value)) throw new Uncloneable('a Proxy');
     if (++this.#depth > MAX_DEPTH) {
       throw new Uncloneable(`nested over ${MAX_DEPTH} levels deep`, 'ERR_NEXUS_TOO_LARGE');
     }
-    this.#seen.set(value, this.#seen.size);
+    const number = this.#seen.size;
+    this.#seen.set(value, number);
 
     const prototype = Object.getPrototypeOf(value);
-    if (prototype === Object.prototype) this.#record(Tag.OBJECT, value);
+    if (type) this.#typed(type, value, number);
+    else if (prototype === Object.prototype) this.#plain(value, number);
     else if (prototype === Array.prototype) this.#array(value);
     else if (prototype === null) this.#record(Tag.BARE_OBJECT, value);
     else if (classes.isError(value)) this.#error(value);
     else if (!this.#special(value)) this.#instance(value, prototype);
     this.#depth--;
+  }
+
+  /** @param {object} value */
+  #typeOf(value) {
+    const { isStored } = this.#linker;
+    return this.#types.find((type) => (type.isNamed || !isStored) && value instanceof type.class);
+  }
+
+  /**
+   * @param {Type} type
+   * @param {any} value
+   * @param {number} number Its number among the objects.
+   */
+  #typed(type, value, number) {
+    const seen = /** @type {Map<object, number>} */ (this.#seen);
+    this.#text(Tag.TYPED, type.key);
+    this.typeKeys ??= new Set();
+    this.typeKeys.add(type.key);
+    seen.set(value, BEING_ENCODED);
+    this.write(type.encode(value));
+    this.write(classes.isError(value) ? value.stack : undefined);
+    seen.set(value, number);
+  }
+
+  /**
+   * Rows mostly have the same keys, which are then written once.
+   * @param {any} object
+   * @param {number} number Its number among the objects.
+   */
+  #plain(object, number) {
+    const { exact, isStored } = this.#linker;
+    if (number < SHAPES_FROM || exact || isStored) return this.#record(Tag.OBJECT, object);
+    const keys = keysOf(object, false);
+    this.#shapes ??= new Shapes();
+    const shape = this.#shapes.numberOf(keys);
+    if (shape >= 0) {
+      this.#out.byte(Tag.SHAPED);
+      this.#out.count(shape);
+    } else if (this.#shapes.add(keys)) {
+      this.#out.byte(Tag.SHAPE);
+      this.list(keys);
+    } else {
+      this.#out.byte(Tag.OBJECT);
+      return this.properties(object, keys);
+    }
+    for (let index = 0; index < keys.length; index++)
+      this.#member(keys[index], object[keys[index]]);
   }
 
   /**
@@ -220,18 +311,7 @@ class Encoder {
    */
   #record(tag, value) {
     this.#out.byte(tag);
-    this.properties(value, this.#keys(value));
-  }
-
-  /** @param {object} value */
-  #keys(value, isExact = this.#linker.exact) {
-    if (isExact) return Reflect.ownKeys(value).filter((key) => !isBuiltInKey(value, key));
-    /** @type {PropertyKey[]} */
-    const keys = Object.keys(value);
-    for (const symbol of Object.getOwnPropertySymbols(value)) {
-      if (Object.prototype.propertyIsEnumerable.call(value, symbol)) keys.push(symbol);
-    }
-    return keys;
+    this.properties(value, keysOf(value, this.#linker.exact));
   }
 
   /** @param {unknown[]} array */
@@ -276,7 +356,10 @@ class Encoder {
       this.#seen?.delete(value);
       this.#extra(value, 0);
     } else {
-      return false;
+      const recipe = this.#linker.isDataOnly ? undefined : recipeFor(value);
+      if (!recipe) return false;
+      this.#text(Tag.REMADE, recipe[0]);
+      this.#out.string(recipe[1]);
     }
     return true;
   }
@@ -308,11 +391,12 @@ class Encoder {
    * @param {object} prototype
    */
   #instance(value, prototype) {
-    const type = classes.classOf(prototype);
+    const type = classes.classOfInstance(value);
     const chain = classes.classChain(value);
+    const linker = this.#linker;
     /** @param {Function} each */
     const isOpaque = (each) =>
-      classes.hidesState(each) || (!classes.isStandard(each) && this.#linker.isOpaque?.(each));
+      linker.isOpaque && !classes.isNative(each) ? linker.isOpaque(each, value) : hidesState(each);
     if (type ? chain.some(isOpaque) : !isEmptyRoot(prototype)) {
       const name = chain.find((each) => each.name !== 'Object')?.name || value[Symbol.toStringTag];
       throw new Uncloneable(
@@ -346,13 +430,15 @@ class Encoder {
     }
     // A class may keep its state in hidden properties.
     const isExact = Boolean(link) || this.#linker.exact;
-    this.properties(value, this.#keys(value, isExact), isExact);
+    this.properties(value, keysOf(value, isExact), isExact);
   }
 
   /** @param {Function} type */
   #classLink(type) {
+    this.#classLinks ??= new Map();
     try {
-      return this.#linker.link(type);
+      if (!this.#classLinks.has(type)) this.#classLinks.set(type, this.#linker.link(type, true));
+      return this.#classLinks.get(type);
     } catch (thrown) {
       if (!(thrown instanceof Uncloneable)) throw thrown;
       throw new Uncloneable(`an instance of ${type.name || 'a class'}, ${thrown.what}`);
@@ -371,66 +457,70 @@ class Encoder {
 
   /** @param {any} error */
   #error(error) {
-    const chain = classes.classChain(error);
+    if (this.#isTrial) return;
+    const chain = errorClasses(error);
     this.#text(Tag.ERROR, String(error.name));
     this.#out.count(chain.length);
     for (const type of chain) {
       this.#out.string(type.name);
-      this.#attempt(
-        () => (!classes.isStandard(type) && this.#link(type)) || this.write(undefined),
-        undefined,
-      );
+      const isLinked =
+        !classes.isStandard(type) &&
+        this.#attempt(() => this.#link(type, true) || this.write(undefined));
+      if (!isLinked) this.write(undefined);
     }
-    const own = Object.getOwnPropertyNames(error).map((key) => [key, error[key]]);
-    for (const fields of [own, inheritedFields(error)]) {
+    for (const fields of [ownFields(error), inheritedFields(error)]) {
       this.#out.count(fields.length);
       for (const [key, value] of fields) {
         this.#out.string(key);
         this.#out.byte(Number(Object.prototype.propertyIsEnumerable.call(error, key)));
-        // One odd field, such as a socket, must not cost the caller the whole error.
-        this.#attempt(() => this.write(value), inspect(value, { depth: -1, customInspect: false }));
+        // One odd part, such as a socket, must cost the caller neither the error nor the data beside it.
+        if (!this.#attempt(() => this.write(value)))
+          this.write(salvage(value, (part) => this.#canWrite(part), MAX_DEPTH - this.#depth));
       }
     }
   }
 
+  /** @param {unknown} value */
+  #canWrite(value) {
+    const trial = new Encoder(this.#linker, this.#moved);
+    trial.#isTrial = true;
+    trial.#seen = new Map();
+    trial.#depth = this.#depth;
+    const isWritten = trial.#attempt(() => trial.write(value));
+    recycle(trial.finish());
+    return isWritten;
+  }
+
   /**
    * @param {() => unknown} write
-   * @param {unknown} fallback Written instead, if that fails.
+   * @returns {boolean} False, with nothing written, if that fails.
    */
-  #attempt(write, fallback) {
+  #attempt(write) {
     const seen = /** @type {Map<object, number>} */ (this.#seen);
     const [length, objects, depth] = [this.#out.length, seen.size, this.#depth];
+    const [extras, anchors, shapes] = [
+      this.#extras.length,
+      this.#anchors?.length,
+      this.#shapes?.size,
+    ];
     try {
       write();
-    } catch (thrown) {
-      if (!(thrown instanceof Uncloneable)) throw thrown;
-      for (const object of [...seen.keys()].slice(objects)) seen.delete(object);
-      this.#out.length = length;
-      this.#depth = depth;
-      this.write(fallback);
+      const hasHandles = this.#extras.length > extras || this.#anchors?.length !== anchors;
+      if (!(hasHandles && this.#linker.isStored)) return true;
+    } catch {
+      // A getter that fails is one more part that cannot cross.
     }
+    if (seen.size > objects)
+      for (const object of [...seen.keys()].slice(objects)) seen.delete(object);
+    this.#out.length = length;
+    this.#depth = depth;
+    this.#shapes?.truncate(shapes ?? 0);
+    if (this.#linker.isStored) {
+      this.#extras.length = extras;
+      this.#anchors = anchors ? this.#anchors?.slice(0, anchors) : undefined;
+    }
+    return false;
   }
-}
-
-/** @param {unknown[]} array */
-function hasHole(array) {
-  return array.includes(undefined) && array.findIndex((_, index) => !(index in array)) >= 0;
-}
-
-/**
- * @param {object} value
- * @param {PropertyKey} key
- */
-function isBuiltInKey(value, key) {
-  return key === 'length' ? Array.isArray(value) : key === 'lastIndex' && types.isRegExp(value);
-}
-
-/**
- * Parsers of query strings and routes make their dictionaries on such a prototype.
- * @param {object} prototype
- */
-function isEmptyRoot(prototype) {
-  return Object.getPrototypeOf(prototype) === null && Reflect.ownKeys(prototype).length === 0;
 }
 
 /**
@@ -450,6 +540,6 @@ function encode(value, name, linker) {
 }
 
 /** @type {Linker} */
-const NO_LINKS = { link: () => undefined };
+const NO_LINKS = { link: () => undefined, isDataOnly: true };
 
 module.exports = { Encoder, NO_LINKS, encode };

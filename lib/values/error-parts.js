@@ -3,7 +3,7 @@
 // Takes an error apart and puts it together. Its own properties travel like any object's.
 
 const { NexusError } = require('../errors.js');
-const { isStandard } = require('./classes.js');
+const { classChain, isStandard } = require('./classes.js');
 
 /** @type {Record<string, Function>} */
 const BUILT_IN = {
@@ -17,6 +17,45 @@ const BUILT_IN = {
   URIError,
   NexusError,
 };
+
+/** @type {WeakMap<Error, any>} Errors that their trait class has yet to initialise. */
+const uninitialised = new WeakMap();
+
+/**
+ * Whether a class is one of Zod's traits. Their instances do not inherit from them, but get their
+ * members and their answer to `instanceof` from the class's `init`.
+ * @param {any} type
+ */
+function isTrait(type) {
+  return typeof type?.init === 'function' && Object.hasOwn(type, Symbol.hasInstance);
+}
+
+/**
+ * An error's classes, nearest first.
+ * @param {any} error
+ */
+function errorClasses(error) {
+  const trait = Object.getOwnPropertyDescriptor(error, '_zod')?.value?.constr;
+  const chain = classChain(error);
+  return isTrait(trait) ? [trait, ...chain.filter(isStandard)] : chain;
+}
+
+/**
+ * An error's own properties, less the methods that its class makes anew or has as well.
+ * @param {any} error
+ * @returns {[key: string, value: unknown][]}
+ */
+function ownFields(error) {
+  const prototype = Object.getPrototypeOf(error);
+  return Object.getOwnPropertyNames(error).flatMap((key) => {
+    try {
+      const value = error[key];
+      return typeof value === 'function' && key in prototype ? [] : [[key, value]];
+    } catch {
+      return []; // A getter that fails shows nothing.
+    }
+  });
+}
 
 /**
  * What an error shows through its prototypes: often its `name`, `status` and `code`.
@@ -60,7 +99,26 @@ function blankError(chain, registered, name) {
   const isDom = chain.some(([className]) => className === 'DOMException');
   const error = isDom ? new DOMException('', name) : new Error();
   Reflect.deleteProperty(error, 'stack');
-  return isDom ? error : Object.setPrototypeOf(error, (known.find(Boolean) ?? Error).prototype);
+  if (isDom) return error;
+  const type = known.find(Boolean) ?? Error;
+  if (!isTrait(type)) return Object.setPrototypeOf(error, type.prototype);
+  uninitialised.set(error, type);
+  // `init` adds members to the error's prototype, so that has to be the error's alone.
+  const descriptor = { value: type, writable: true, configurable: true };
+  return Object.setPrototypeOf(error, Object.create(Error.prototype, { constructor: descriptor }));
+}
+
+/**
+ * Finishes an error from `blankError` once it has its fields.
+ * @param {any} error
+ */
+function completeError(error) {
+  const trait = uninitialised.get(error);
+  if (trait && Array.isArray(error.issues)) {
+    for (const key of ['_zod', 'isEmpty']) delete error[key];
+    trait.init(error, error.issues);
+  }
+  return error;
 }
 
 /**
@@ -78,4 +136,11 @@ function restoreField(error, key, value) {
   Object.defineProperty(error, key, { value, writable: true, configurable: true });
 }
 
-module.exports = { blankError, inheritedFields, restoreField };
+module.exports = {
+  blankError,
+  completeError,
+  errorClasses,
+  inheritedFields,
+  ownFields,
+  restoreField,
+};

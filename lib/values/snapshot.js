@@ -9,7 +9,10 @@ const { NO_LINKS, encode } = require('./encoder.js');
  */
 function snapshotOf(value) {
   try {
-    const { bytes, start, end, extras, anchors } = encode(value, 'value', NO_LINKS);
+    const { bytes, start, end, extras, anchors } = encode(value, 'value', {
+      ...NO_LINKS,
+      types: [],
+    });
     return extras.length === 0 && !anchors ? new Uint8Array(bytes.subarray(start, end)) : undefined;
   } catch {
     return undefined;

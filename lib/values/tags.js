@@ -22,8 +22,8 @@
 
 /**
  * Where the other side finds something that is not copied: an entry of the table that both sides
- * keep for a task, or a property of that entry.
- * @typedef {[index: number, key?: string]} Link
+ * keep for a task, or what a query finds when it is put to that entry's `find` method.
+ * @typedef {[index: number, query?: object]} Link
  */
 
 /** The first byte of each encoded value. Jobs in Redis hold these numbers: see `remote/format.js`. */
@@ -64,6 +64,14 @@ const Tag = Object.freeze({
   DESCRIPTOR: 29,
   /** See `handles.js`. It is never stored. */
   HANDLE: 30,
+  /** The key of a type from `configure({ types })`, what its `encode` gave, and an error's stack. */
+  TYPED: 31,
+  /** The keys of a plain object, which later objects refer to, then its values. It is never stored. */
+  SHAPE: 32,
+  /** The number of an earlier shape, then the values. It is never stored. */
+  SHAPED: 33,
+  /** See `remade.js`. It is never stored. */
+  REMADE: 34,
 });
 
 module.exports = { Tag };

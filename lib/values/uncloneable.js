@@ -8,6 +8,10 @@ const LONGEST_PATH = 12;
 class Uncloneable {
   /** @type {string[]} Innermost first. */
   #steps = [];
+  /** @type {unknown[]} The troublesome value, then each object around it. */
+  holders = [];
+  /** Whether it is about a class that has no members, which a plain object can do without. */
+  isHarmless = false;
 
   /**
    * @param {string} what Follows "is".
@@ -22,9 +26,11 @@ class Uncloneable {
    * Adds a step to the path if `thrown` is one of these, and gives it back.
    * @param {unknown} thrown
    * @param {PropertyKey} key
+   * @param {unknown} value What is under the key.
    */
-  static within(thrown, key) {
+  static within(thrown, key, value) {
     if (thrown instanceof Uncloneable) {
+      thrown.holders.push(value);
       const isName = typeof key === 'string' && /^[A-Za-z_$][\w$]*$/.test(key);
       const shown =
         typeof key === 'string' && !/^\d+$/.test(key) ? JSON.stringify(key) : String(key);
@@ -42,7 +48,10 @@ class Uncloneable {
 
   /** @param {string} root */
   toError(root) {
-    const message = `${this.describe(root)}, which cannot cross between threads. Send plain data in its place`;
+    const other = this.what.startsWith('an instance')
+      ? ', or say how it crosses with Nexus.configure({ types: [{ class, encode, decode }] })'
+      : '';
+    const message = `${this.describe(root)}, which cannot cross between threads. Send plain data in its place${other}`;
     return new NexusError(this.code, message);
   }
 }

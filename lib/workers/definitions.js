@@ -1,10 +1,11 @@
 'use strict';
 
-// Gets each task's code and data to the workers.
+// Gets the set-ups, and each task's code and data, to the workers.
 //
-// They travel with its first call, which for `Nexus.run` and for a task made inside a handler is the
+// A task's travel with its first call, which for `Nexus.run` and for a task made inside a handler is the
 // only one. From the second call on, every worker keeps them, until the task is collected.
 
+const { currentSteps } = require('../setup/registry.js');
 const { portable } = require('./shared/protocol.js');
 
 /** @import { Closure } from '../capture/closure.js' */
@@ -15,6 +16,10 @@ class Definitions {
   #known = new WeakMap();
   /** @type {Map<number, Portable[]>} */
   #published = new Map();
+  /** @type {Command[]} */
+  #setups = [];
+  /** How many of the set-ups' steps have been looked at. */
+  #stepsSeen = 0;
   #nextId = 1;
   #broadcast;
   #collected = new FinalizationRegistry((/** @type {number} */ id) => {
@@ -56,9 +61,27 @@ class Definitions {
     if (!this.idFor(closure)) this.idFor(closure);
   }
 
+  /**
+   * Sends the set-ups that have come since the pool's last call.
+   * @param {object} pool
+   */
+  sendSetups(pool) {
+    const steps = currentSteps();
+    while (this.#stepsSeen < steps.length) {
+      const { step, pools } = steps[this.#stepsSeen++];
+      if (pools && !pools.includes(pool)) continue;
+      /** @type {Command} */
+      const command = { type: 'setup', step: { ...step, parcels: step.parcels.map(portable) } };
+      this.#setups.push(command);
+      this.#broadcast(command);
+    }
+  }
+
   /** @returns {Command[]} What a new worker has missed. */
   replay() {
-    return [...this.#published].map(([id, parcels]) => ({ type: 'define', id, parcels }));
+    /** @type {Command[]} */
+    const tasks = [...this.#published].map(([id, parcels]) => ({ type: 'define', id, parcels }));
+    return [...this.#setups, ...tasks];
   }
 }
 

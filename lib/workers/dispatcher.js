@@ -77,6 +77,7 @@ class Dispatcher {
    * @param {Control} control
    */
   async warm(request, args, control) {
+    this.definitions.sendSetups(this.pool);
     const closure = request.work.closure();
     for (const storage of settings().context) closure.link(storage);
     this.definitions.publish(closure);
@@ -102,6 +103,7 @@ class Dispatcher {
    */
   #admit(request, args, control, resolve, reject) {
     const { work, moved } = request;
+    this.definitions.sendSetups(this.pool);
     const closure = work.closure();
     const parcel = encodeCall(args, closure, moved);
     const task = this.definitions.idFor(closure);

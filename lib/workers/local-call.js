@@ -8,7 +8,6 @@ const { parentScope, throwIfAborted, timeoutError } = require('../calls/control.
 const { Executor } = require('../calls/executor.js');
 const { Ledger, unlimited } = require('../calls/ledger.js');
 const { now } = require('../timers.js');
-const { isStandard } = require('../values/classes.js');
 const { decode } = require('../values/decoder.js');
 const { encode } = require('../values/encoder.js');
 const { isPoolWorker } = require('./pool.js');
@@ -43,15 +42,9 @@ class IdentityLinker {
     return [this.table.push(value) - 1];
   }
 
-  /**
-   * Node's own classes keep their state where a copy does not reach it.
-   * @param {Function} type
-   */
-  isOpaque(type) {
-    return (
-      !isStandard(type) &&
-      Object.getOwnPropertyDescriptor(globalThis, type.name)?.enumerable === false
-    );
+  /** @type {typeof import('../capture/opaque.js').isOpaque} */
+  isOpaque(type, instance) {
+    return require('../capture/opaque.js').isOpaque(type, instance);
   }
 }
 

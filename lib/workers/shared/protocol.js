@@ -121,7 +121,7 @@ const Report = Object.freeze({
   MESSAGE: 9,
   /** The worker has loaded its `preload` and takes calls. */
   ONLINE: 10,
-  /** It has claimed `recycleAfter` calls. */
+  /** It has claimed `recycleAfter` calls, or a set-up has failed on it. */
   SPENT: 11,
   STDOUT: 12,
   STDERR: 13,
@@ -177,6 +177,7 @@ const NO_PARCELS = [];
  *   | { type: 'resize', terminals: Terminals }
  *   | { type: 'define', id: number, parcels: Portable[] }
  *   | { type: 'forget', id: number }
+ *   | { type: 'setup', step: import('../thread/setups.js').Delivered }
  *   | { type: 'assign', id: number, task: number, needs: number, flags: number }
  *   | { type: 'parcels', id: number, parcels: Portable[] }
  *   | { type: 'credit', id: number, items: number }
@@ -218,6 +219,9 @@ function portable({ bytes, start, end, extras }) {
 /** The environment data that the `nexus` command sets. Its `preload` is a module for workers to load. */
 const COMMAND = 'nexus-parallel/command';
 
+/** The id of the handle through which workers reach `lib/setup/reporter.js`. */
+const REPORTER = 'nexus-parallel/reporter';
+
 /** The key, for `Symbol.for`, of the function on a worker's `process` that an interrupt calls. */
 const ON_INTERRUPT = 'nexus-parallel.onInterrupt';
 
@@ -230,6 +234,7 @@ module.exports = {
   NO_PARCELS,
   ON_INTERRUPT,
   POLLING,
+  REPORTER,
   Reply,
   Report,
   SLOTS_IN_USE,

@@ -7,6 +7,7 @@ const { unpack } = require('../shared/queue.js');
 const { load } = require('./delivery.js');
 const { Instance } = require('./instance.js');
 const { onCommand, readMail } = require('./parent.js');
+const { finishSetups, isSetUp } = require('./setups.js');
 
 /** @import { Portable } from '../shared/protocol.js' */
 /** @import { Entry } from '../shared/queue.js' */
@@ -27,7 +28,9 @@ onCommand('forget', ({ id }) => definitions.delete(id));
  * @param {Entry} entry
  */
 function readyInstance({ task, needs, flags }) {
-  const instance = definitions.get(task)?.instance;
+  // A set-up that came before this call was sent before the call was queued.
+  readMail();
+  const instance = isSetUp() ? definitions.get(task)?.instance : undefined;
   return instance && instance.loaded >= needs && !(flags & Flag.INDIRECT) ? instance : undefined;
 }
 
@@ -55,6 +58,10 @@ async function prepareAndRun(job) {
     const parcels = flags & Flag.INDIRECT && !job.isAborted ? await job.fetchParcels() : inline;
     const parcel = parcels?.pop();
     if (!parcels || !parcel || job.isAborted) return job.finish(false, undefined);
+    if (!isSetUp()) {
+      job.announceLoading();
+      await finishSetups();
+    }
     const instance = kept?.instance ?? new Instance();
     // Until it has loaded whole, it is not fit to keep.
     if (kept) kept.instance = undefined;

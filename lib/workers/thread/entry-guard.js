@@ -2,9 +2,9 @@
 
 // Keeps the app's entry file from running again, as it would if a task's module imported it.
 
-const fs = require('node:fs');
 const Module = require('node:module');
 const { pathToFileURL } = require('node:url');
+const { readSource } = require('../../capture/files.js');
 const { NexusError } = require('../../errors.js');
 const { setup } = require('./parent.js');
 
@@ -34,7 +34,11 @@ function hookImports(files) {
 
 /** @param {string} file */
 function hasEsExports(file) {
-  return fs.existsSync(file) && /(^|[;}])\s*export[\s{*]/m.test(fs.readFileSync(file, 'utf8'));
+  const source = readSource(file) ?? '';
+  // A file without the word needs no parsing, and one that cannot be parsed may have anything.
+  if (!source.includes('export')) return false;
+  const program = require('../../syntax/parse.js').parseFile(source);
+  return !program || program.body.some((/** @type {any} */ { type }) => type.startsWith('Export'));
 }
 
 function guardEntry() {

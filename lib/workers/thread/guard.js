@@ -8,18 +8,35 @@
 const { types } = require('node:util');
 const { NexusError } = require('../../errors.js');
 
+/** @import { Code } from '../../capture/recipes.js' */
+/** @typedef {{ name: string, user: Code | undefined }} Watched A variable, and the function that uses it. */
+
 /** The most properties, in one variable, that are compared after each call. */
 const SNAPSHOT_LIMIT = 512;
 /** An array's items are much cheaper to compare than properties. */
 const ITEMS_PER_PROPERTY = 16;
 const FROZEN_MESSAGE = /read.only|not extensible|Cannot (add|delete|define|redefine) property/;
 
-/** @param {string} subject */
-function changeError(subject, /** @type {unknown} */ cause = undefined) {
+/**
+ * Where a variable is declared, and the edit that gives each worker one that it may change.
+ * @param {string} name
+ * @param {Code | undefined} user The function that uses it.
+ */
+function editFor(name, user) {
+  return user?.file ? require('../../capture/refusal.js').cureForChange(name, user) : '';
+}
+
+/**
+ * @param {Watched[]} suspects
+ * @param {unknown} [cause]
+ */
+function changeError(suspects, cause) {
+  const subject = suspects.map(({ name }) => `"${name}"`).join(' or ');
   const message =
     `The task changed ${subject}, which it captured as a copy, so the change would be lost. Return ` +
-    'the result instead, share it through Nexus.atomic or a SharedArrayBuffer, or keep per-worker ' +
-    'state in a module. Calls that overlap on a worker share the copy, and fail together';
+    'the result instead, or share it through Nexus.atomic, a SharedArrayBuffer or Nexus.onMain. ' +
+    'Calls that overlap on a worker share the copy, and fail together' +
+    suspects.map(({ name, user }) => editFor(name, user)).join('');
   return new NexusError('ERR_NEXUS_CAPTURE_CHANGED', message, cause ? { cause } : undefined);
 }
 
@@ -76,9 +93,9 @@ function canFreeze(object) {
 }
 
 class Guard {
-  /** @type {{ name: string, isChanged: () => boolean }[]} */
+  /** @type {{ watched: Watched, isChanged: () => boolean }[]} */
   #checks = [];
-  /** @type {string[]} */
+  /** @type {Watched[]} */
   #frozen = [];
   /** @type {Set<unknown>} */
   #seen = new Set();
@@ -87,8 +104,10 @@ class Guard {
    * @param {string} name
    * @param {unknown} root
    * @param {(value: unknown) => boolean} isExempt Modules are the worker's own, and may change.
+   * @param {Code} [user]
    */
-  watch(name, root, isExempt) {
+  watch(name, root, isExempt, user) {
+    const watched = { name, user };
     /** @type {[object: any, contents: unknown[]][]} */
     const found = [];
     let weight = 0;
@@ -96,11 +115,12 @@ class Guard {
       /** @type {any} */
       const value = pending.pop();
       if (Object(value) !== value || this.#seen.has(value) || isExempt(value)) continue;
+      if (types.isProxy(value)) continue;
       this.#seen.add(value);
       if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value)) {
         const original = Buffer.from(bytesOf(value));
         if (original.length > 0)
-          this.#checks.push({ name, isChanged: () => !original.equals(bytesOf(value)) });
+          this.#checks.push({ watched, isChanged: () => !original.equals(bytesOf(value)) });
         continue;
       }
       const contents = contentsOf(value);
@@ -109,20 +129,20 @@ class Guard {
       for (const item of contents) if (Object(item) === item) pending.push(item);
     }
 
-    if (weight > SNAPSHOT_LIMIT) this.#frozen.push(`"${name}"`);
+    if (weight > SNAPSHOT_LIMIT) this.#frozen.push(watched);
     for (const [object, original] of found) {
-      if (weight > SNAPSHOT_LIMIT && canFreeze(object)) this.#freeze(name, object);
-      else this.#checks.push({ name, isChanged: () => !isSame(original, contentsOf(object)) });
+      if (weight > SNAPSHOT_LIMIT && canFreeze(object)) this.#freeze(watched, object);
+      else this.#checks.push({ watched, isChanged: () => !isSame(original, contentsOf(object)) });
     }
   }
 
   /**
-   * @param {string} name
+   * @param {Watched} watched
    * @param {object} object
    */
-  #freeze(name, object) {
+  #freeze(watched, object) {
     const refuse = () => {
-      throw changeError(`"${name}"`);
+      throw changeError([watched]);
     };
     if (types.isMap(object) || types.isSet(object)) {
       for (const method of [types.isMap(object) ? 'set' : 'add', 'delete', 'clear']) {
@@ -134,8 +154,8 @@ class Guard {
 
   /** The error for a change since the data was captured, if there is one. */
   findChange() {
-    for (const { name, isChanged } of this.#checks) {
-      if (isChanged()) return changeError(`"${name}"`);
+    for (const { watched, isChanged } of this.#checks) {
+      if (isChanged()) return changeError([watched]);
     }
   }
 
@@ -146,7 +166,7 @@ class Guard {
   explain(thrown) {
     const isOurs =
       this.#frozen.length > 0 && thrown instanceof TypeError && FROZEN_MESSAGE.test(thrown.message);
-    return isOurs ? changeError(this.#frozen.join(' or '), thrown) : thrown;
+    return isOurs ? changeError(this.#frozen, thrown) : thrown;
   }
 }
 

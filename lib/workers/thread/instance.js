@@ -7,15 +7,20 @@ const { createRequire } = require('node:module');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { promisify } = require('node:util');
-const { META } = require('../../capture/recipes.js');
+const { FINDER, queryFor } = require('../../capture/class-finder.js');
+const { follow, holders } = require('../../capture/counterparts.js');
 const { NexusError } = require('../../errors.js');
+const { META } = require('../../syntax/stand-ins.js');
 const { Decoder, decode } = require('../../values/decoder.js');
 const { snapshotOf } = require('../../values/snapshot.js');
 const { offload, taskOf } = require('../index.js');
 const { Guard } = require('./guard.js');
+const { checkSetup } = require('./lost-setup.js');
 const { evaluate, loadExport, loadOrigin } = require('./modules.js');
+const { usageOf } = require('./usage.js');
 
-/** @import { Code, Origin, Recipe } from '../../capture/recipes.js' */
+/** @import { Code, Origin, Part, Recipe } from '../../capture/recipes.js' */
+/** @import { Usage } from '../../setup/survey.js' */
 /** @import { Link } from '../../values/tags.js' */
 /** @import { Portable } from '../shared/protocol.js' */
 
@@ -28,7 +33,12 @@ const { evaluate, loadExport, loadOrigin } = require('./modules.js');
 const storages = new Map();
 
 /** @type {WeakMap<object, Uint8Array | undefined>} Modules' data, before tasks could change it. */
-const firstSeen = new WeakMap();
+let firstSeen = new WeakMap();
+
+/** Is called after a set-up, whose changes to a module count as part of its loading. */
+function forgetModuleData() {
+  firstSeen = new WeakMap();
+}
 
 /** Takes Istanbul's `counters().s[0]++` and `counters().b[0][1]++`, and keeps nothing of use. */
 function coverageCounters() {
@@ -76,30 +86,73 @@ function forwarding(read) {
   };
 }
 
+/**
+ * @param {Recipe & { kind: 'counterpart' }} recipe
+ * @returns {Promise<Made>}
+ */
+async function counterpartOf({ place, site, origin }) {
+  const holdings = holders.get(place.setup)?.holdings;
+  if (!holdings && origin) return loadOrigin(origin);
+  const value = holdings && follow(holdings, place.path);
+  if (value !== undefined) return { value };
+  const trouble = holdings
+    ? `has nothing at "${place.path.slice(1).join('.')}" on a worker. It has to make the same on every thread`
+    : "does not run in the task's pool. Add that pool to its `pools` option";
+  throw new NexusError(
+    'ERR_NEXUS_CAPTURE',
+    `The task uses a value from the Nexus.setup at ${site}, which ${trouble}`,
+  );
+}
+
+/**
+ * On a worker, the calls of any pool run on the spot.
+ * @param {string} name
+ */
+function standInPool(name) {
+  return createRequire(__filename)('../../index.js').pool({ name });
+}
+
 class Instance {
-  /** @type {any[]} */
-  table = [];
+  /** @type {any[]} The first entry is the main thread's `ClassFinder`. */
+  table = [undefined];
+  /** @type {Record<string, unknown>[]} The outer variables of each function in the table. */
+  variables = [];
   /** How many of the task's parcels it has taken in. */
   loaded = 0;
   guard = new Guard();
   /** @type {Function} */
   fn = () => {};
+  /** @type {Usage} */
+  usage = { uses: [], setups: [], functions: [], copies: [] };
+  /** @type {Recipe[]} */
+  #recipes = [{ kind: 'constant', value: undefined }];
+  /** @type {((values: unknown[]) => void)[]} These set the variables of each function. */
+  #binders = [];
   /** @type {Map<unknown, Link | undefined>} */
   #links = new Map();
   /** @type {Set<unknown>} Entries that belong to the worker rather than to the task. */
   #foreign = new Set();
-  /** @type {[name: string, value: unknown][]} */
+  /** @type {Function[]} The classes of its results so far. */
+  #classes = [];
+  /** @type {[name: string, value: unknown, user?: Code][]} */
   #unwatched = [];
+  #options;
+
+  /** @param {{ isSetup?: boolean, changesModules?: boolean | undefined }} [options] */
+  constructor(options = {}) {
+    this.#options = options;
+  }
 
   /** @param {readonly Portable[]} parcels All that the task has. Those not yet taken in, are. */
   async load(parcels) {
     while (this.loaded < parcels.length) {
-      /** @type {[recipes: Recipe[], root: number]} */
-      const [recipes, root] = decode(parcels[this.loaded], []);
+      /** @type {Part} */
+      const [recipes, root, isStrict] = decode(parcels[this.loaded], []);
       const fills = [];
       for (const recipe of recipes) {
         const { value, isCopy, fill } = await this.#make(recipe);
         this.#links.set(value, [this.table.push(value) - 1]);
+        this.#recipes.push(recipe);
         if (!isCopy && !['code', 'members'].includes(recipe.kind)) this.#foreign.add(value);
         if (fill) fills.push(fill);
       }
@@ -110,29 +163,60 @@ class Instance {
         this.table,
       );
       for (const fill of fills) fill(contents);
-      for (const [name, value] of this.#unwatched.splice(0))
-        this.guard.watch(name, value, (each) => this.#foreign.has(each));
-      if (this.loaded === 0) this.fn = this.table[root];
+      const { isSetup = false } = this.#options;
+      for (const [name, value, user] of this.#unwatched.splice(0))
+        if (!isSetup) this.guard.watch(name, value, (each) => this.#foreign.has(each), user);
+      this.usage = usageOf(this.#recipes, this);
+      if (this.usage.uses.length + this.usage.setups.length > 0)
+        await checkSetup(this.usage, isSetup, isStrict);
+      if (this.loaded === 0) {
+        const fn = this.table[root];
+        this.fn = this.#recipes[root].kind === 'factory' ? await fn() : fn;
+      }
       this.loaded += 2;
     }
   }
 
+  /** @param {unknown} value Whether it came as a copy, and is not the worker's own. */
+  isCopy(value) {
+    return !this.#foreign.has(value);
+  }
+
   /**
-   * The linker for results. A class counts as captured if a captured module exports it.
+   * Gives a variable of a copied function another value.
+   * @param {number} entry
+   * @param {string} name
    * @param {unknown} value
    */
+  rebind(entry, name, value) {
+    this.variables[entry][name] = value;
+    this.#binders[entry](Object.values(this.variables[entry]));
+  }
+
+  /**
+   * The linker for results.
+   * @param {any} value
+   * @returns {Link | undefined}
+   */
   link(value) {
-    if (!this.#links.has(value)) {
-      const found = this.table.flatMap((entry, index) => {
-        const isModule = this.#foreign.has(entry) && Object(entry) === entry;
-        const name = typeof value === 'function' ? value.name : '';
-        return isModule && Object.hasOwn(entry, name) && entry[name] === value
-          ? [/** @type {Link} */ ([index, name])]
-          : [];
-      });
-      return found[0];
+    let link = this.#links.get(value);
+    if (!link) {
+      const modules = [...this.table.entries()].filter(
+        ([index]) => this.#recipes[index].kind === 'export',
+      );
+      const isOffloaded = this.#recipes[1].kind === 'offloaded';
+      const query = queryFor(value, { modules, classes: this.#classes, isOffloaded });
+      link = query && [FINDER, query];
+      if (link) this.#links.set(value, link);
     }
-    return this.#links.get(value);
+    if (link && typeof value === 'function' && !this.#classes.includes(value))
+      this.#classes.push(value);
+    return link;
+  }
+
+  /** @type {typeof import('../../capture/opaque.js').isOpaque} */
+  isOpaque(type, instance) {
+    return require('../../capture/opaque.js').isOpaque(type, instance);
   }
 
   /**
@@ -147,6 +231,19 @@ class Instance {
         return recipe.snapshot
           ? this.#data(recipe.origin, recipe.snapshot)
           : loadOrigin(recipe.origin);
+      case 'factory':
+        return this.#factory(recipe);
+      case 'counterpart':
+        return counterpartOf(recipe);
+      case 'late':
+        return {
+          value: {},
+          fill: (contents) => this.rebind(recipe.entry, recipe.name, contents.read()),
+        };
+      case 'silent':
+        return { value: Object.assign(() => {}, { enabled: false }) };
+      case 'pool':
+        return { value: standInPool(recipe.name) };
       case 'offloaded':
         return { value: await loadExport(recipe.file, recipe.name) };
       case 'offload':
@@ -172,13 +269,32 @@ class Instance {
         });
       case 'task': {
         const { value: fn, fill } = forwarding((contents) => contents.read());
-        return { value: taskOf({ fn }), fill };
+        const task = taskOf({ fn });
+        return {
+          value: recipe.timeout === undefined ? task : task.with({ timeout: recipe.timeout }),
+          fill,
+        };
       }
       case 'members': {
         const value = {};
         return { value, fill: (contents) => contents.properties(value) };
       }
     }
+  }
+
+  /**
+   * @param {Recipe & { kind: 'factory' }} recipe
+   * @returns {Promise<Made>}
+   */
+  async #factory({ file, name, variables }) {
+    const make = await loadExport(file, name);
+    return forwarding((contents) => {
+      const entries = variables.map(
+        (key) => /** @type {[string, unknown]} */ ([key, contents.read()]),
+      );
+      this.#unwatched.push(...entries);
+      return () => make(Object.fromEntries(entries));
+    });
   }
 
   /**
@@ -191,6 +307,7 @@ class Instance {
   async #data(origin, snapshot) {
     const { value: own } = await loadOrigin(origin).catch(() => ({ value: undefined }));
     if (typeof own === 'object' && own !== null) {
+      if (this.#options.changesModules) return { value: own };
       if (!firstSeen.has(own)) firstSeen.set(own, snapshotOf(own));
       const first = firstSeen.get(own);
       if (first && Buffer.compare(first, snapshot) === 0) return { value: own };
@@ -204,15 +321,17 @@ class Instance {
    * @param {Code} code
    * @returns {Made}
    */
-  #compile({ name, expression, isStrict, variables, eager, inherits, file, line, column }) {
+  #compile(code) {
+    const { name, expression, isStrict, variables, eager, inherits, file } = code;
+    const entry = this.table.length;
     const parameters = [META, ...eager.map(([variable]) => variable)];
     const declarations = variables.length > 0 ? `let ${variables};` : '';
-    // The padding puts the function where it was, for stack traces.
-    const padding = '\n'.repeat(line) + ' '.repeat(line > 0 ? Math.min(column, 200) : 0);
     const factory = evaluate(
       `function (${parameters}) { ${isStrict ? "'use strict';" : ''} ${declarations} ` +
-        `return [(...$nexusValues) => { [${variables}] = $nexusValues; }, ${padding}${expression}]; }`,
-      file,
+        `return [($nexusValues) => { [${variables}] = $nexusValues; }, `,
+      expression,
+      ']; }',
+      code,
     );
     const [bind, fn] = factory(importMeta(file), ...eager.map(([, index]) => this.table[index]));
     if (fn.name !== name) Object.defineProperty(fn, 'name', { value: name });
@@ -221,19 +340,20 @@ class Instance {
       value: fn,
       fill: (contents) => {
         const values = variables.map(() => contents.read());
-        bind(...values);
+        bind(values);
+        this.#binders[entry] = bind;
+        this.variables[entry] = Object.fromEntries(
+          variables.map((variable, index) => [variable, values[index]]),
+        );
         contents.properties(fn);
         contents.properties(fn.prototype);
         // A function that names itself can change itself without being anyone's variable.
         if (fn.prototype) this.#unwatched.push([name, fn]);
-        this.#unwatched.push(
-          ...variables.map(
-            (variable, index) => /** @type {[string, unknown]} */ ([variable, values[index]]),
-          ),
-        );
+        for (const [index, variable] of variables.entries())
+          this.#unwatched.push([variable, values[index], code]);
       },
     };
   }
 }
 
-module.exports = { Instance };
+module.exports = { Instance, forgetModuleData };

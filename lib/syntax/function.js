@@ -2,9 +2,10 @@
 
 // What a function's text says: which outer variables it uses, and how.
 
-const acorn = require('acorn');
-const { analyze } = require('eslint-scope');
-const { META, PARENT } = require('./recipes.js');
+const { loadIn } = require('./imports.js');
+const { lineStarts, parseFunction, positionAt, walk } = require('./parse.js');
+const { Scopes } = require('./scopes.js');
+const { META, PARENT } = require('./stand-ins.js');
 
 /**
  * @typedef {object} Variable
@@ -20,6 +21,9 @@ const { META, PARENT } = require('./recipes.js');
  * @property {boolean} isStrict Whether it is valid strict code.
  * @property {boolean} isClass
  * @property {Variable[]} variables
+ * @property {[via: 'import' | 'require', specifier: string][]} loads The modules that it names.
+ * @property {{ line: number, column: number }} anchor The place in `expression` that V8 gives as
+ *   the function's.
  * @property {boolean} needsFile It uses `import()` or `import.meta`.
  * @property {string | undefined} obstacle Something that ties it to its surroundings.
  */
@@ -29,52 +33,8 @@ const CONSTANTS = ['undefined', 'NaN', 'Infinity'];
 const ASYNC_HELPERS = /^__(async|awaiter|asyncGenerator|generator)\d*$/;
 const CACHE_SIZE = 1000;
 
-/** A function's text is an expression or else a method. */
-const FORMS = [
-  { open: '(', close: '\n)', pick: (/** @type {any} */ node) => node },
-  { open: '({', close: '\n})', pick: (/** @type {any} */ node) => node.properties[0].value },
-];
-
 /** @type {Map<string, Syntax>} */
 const cache = new Map();
-
-/** @param {string} source */
-function parseFunction(source) {
-  let failure;
-  for (const strict of [true, false]) {
-    for (const form of FORMS) {
-      try {
-        /** @type {any} */
-        const program = acorn.parse(form.open + source + form.close, {
-          ecmaVersion: 'latest',
-          sourceType: strict ? 'module' : 'script',
-          ranges: true,
-          allowSuperOutsideMethod: true,
-          checkPrivateFields: false,
-        });
-        return { program, form, strict, root: form.pick(program.body[0].expression) };
-      } catch (error) {
-        failure ??= error;
-      }
-    }
-  }
-  throw failure;
-}
-
-/**
- * Calls `visit` for each node, with the nodes above it, nearest last.
- * @param {any} node
- * @param {(node: any, above: any[]) => void} visit
- * @param {any[]} [above]
- */
-function walk(node, visit, above = []) {
-  visit(node, above);
-  above.push(node);
-  for (const child of Object.values(node).flat()) {
-    if (typeof child?.type === 'string') walk(child, visit, above);
-  }
-  above.pop();
-}
 
 /**
  * Whether a node that gives `this` or `super` a meaning of its own encloses this place.
@@ -142,10 +102,24 @@ function definitionTimeParts(root) {
 function applyEdits(text, edits) {
   const fromEnd = edits.toSorted(([a], [b]) => b.start - a.start);
   return fromEnd.reduce((edited, [{ start, end }, replacement]) => {
-    // Keeping the line breaks keeps stack traces right.
-    const breaks = text.slice(start, end).replace(/[^\n]/g, '');
-    return edited.slice(0, start) + replacement + breaks + edited.slice(end);
+    // Keeping the lines and columns keeps stack traces right.
+    const blank = text.slice(start, end).replace(/[^\n]/g, ' ');
+    const spare = Math.min(replacement.length, `${blank}\n`.indexOf('\n'));
+    return edited.slice(0, start) + replacement + blank.slice(spare) + edited.slice(end);
   }, text);
+}
+
+/**
+ * V8 places an arrow function at its start, a class at its constructor if it has one, and any other
+ * function at its parameters.
+ * @param {any} root
+ * @param {string} text
+ */
+function anchorOffset(root, text) {
+  if (root.type === 'ArrowFunctionExpression') return root.start;
+  if (root.type !== 'ClassExpression') return text.indexOf('(', root.id?.end ?? root.start);
+  const made = root.body.body.find((/** @type {any} */ member) => member.kind === 'constructor');
+  return (made?.value ?? root).start;
 }
 
 /**
@@ -153,15 +127,15 @@ function applyEdits(text, edits) {
  * @returns {Syntax}
  */
 function examine(source) {
-  const { program, form, strict, root } = parseFunction(source);
+  const { program, form, isStrict, root } = parseFunction(source);
   const edits = definitionTimeParts(root);
   /** @param {any} node */
   const isKept = (node) =>
     node.start >= root.start &&
     !edits.some(([cut]) => node.start >= cut.start && node.end <= cut.end);
 
-  /** @type {Map<any, any>} */
-  const parents = new Map();
+  /** @type {Syntax['loads']} */
+  const loads = [];
   let needsFile = false;
   /** @type {string | undefined} */
   let obstacle;
@@ -169,7 +143,8 @@ function examine(source) {
     if (node.type === 'PropertyDefinition' || isKept(node))
       obstacle ??= findObstacle(node, above, root);
     if (!isKept(node)) return;
-    if (node.type === 'Identifier') parents.set(node, above.at(-1));
+    const load = loadIn(node);
+    if (typeof load?.argument.value === 'string') loads.push([load.via, load.argument.value]);
     const isMeta = node.type === 'MetaProperty' && node.meta.name === 'import';
     if (isMeta) edits.push([node, META]);
     needsFile ||= isMeta || node.type === 'ImportExpression';
@@ -177,17 +152,11 @@ function examine(source) {
 
   /** @type {Map<string, Variable>} */
   const variables = new Map();
-  const scopes = analyze(program, {
-    ecmaVersion: 2026,
-    sourceType: strict ? 'module' : 'script',
-    ignoreEval: true,
-    fallback: 'iteration',
-  });
-  for (const reference of scopes.globalScope?.through ?? []) {
-    const { identifier } = reference;
+  for (const { identifier, parent, scope, isWrite, binding } of new Scopes(program).references) {
     const { name } = identifier;
-    if (!isKept(identifier) || CONSTANTS.includes(name)) continue;
+    if (binding || !isKept(identifier) || CONSTANTS.includes(name)) continue;
     if (name === 'arguments') obstacle ??= 'the `arguments` of the code around it';
+    /** @type {Variable} */
     const variable = variables.get(name) ?? {
       name,
       isAssigned: false,
@@ -195,24 +164,28 @@ function examine(source) {
       members: [],
     };
     variables.set(name, variable);
-    variable.isAssigned ||= reference.isWrite();
-    variable.isEager ||= reference.from.type === 'class' && reference.from.block === root;
-    const parent = parents.get(identifier);
+    variable.isAssigned ||= isWrite;
+    variable.isEager ||= root.type === 'ClassExpression' && scope.node === root;
     if (parent?.type === 'MemberExpression' && !parent.computed)
       variable.members?.push(parent.property.name);
     else variable.members = undefined;
   }
 
-  let expression = applyEdits(form.open + source + form.close, edits);
-  if (form !== FORMS[0]) {
+  const text = form.open + source + form.close;
+  let expression = applyEdits(text, edits);
+  let anchor = positionAt(lineStarts(text), anchorOffset(root, text));
+  if (form.isMethod) {
     // Its name may be computed from a variable that is gone, so the method gets one of ours.
     const head = `({${root.async ? 'async ' : ''}${root.generator ? '*' : ''}method`;
     expression = `${head}${expression.slice(root.start)}.method`;
+    anchor = { line: 0, column: head.length };
   }
   const isClass = root.type === 'ClassExpression';
   return {
     expression,
-    isStrict: strict,
+    isStrict,
+    loads,
+    anchor,
     isClass,
     variables: [...variables.values()],
     needsFile,

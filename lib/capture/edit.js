@@ -1,0 +1,56 @@
+'use strict';
+
+// Shows a statement where the user wrote it, and rewritten with `Nexus.setup`.
+
+const { statementAt, withSetup } = require('../syntax/edits.js');
+const { readSource } = require('./files.js');
+const { originalPlace } = require('./source-maps.js');
+
+/**
+ * A statement of a script, as V8 has it. Lines and columns count from 0.
+ * @typedef {object} Statement
+ * @property {string} url The script's name, or its file.
+ * @property {number} line
+ * @property {number} column
+ * @property {string} text
+ * @property {string | undefined} nexus What the file calls this package.
+ */
+
+/** A message shows no longer statement than this, since it may hold a whole table or template. */
+const LONGEST = 4000;
+
+/**
+ * @param {Statement} statement
+ * @param {string} [name] The variable that it declares.
+ * @returns {{ place: string, text: string, edit: string, isIgnored: boolean }}
+ */
+function editOf({ url, line, column, text: compiled, nexus = 'Nexus' }, name) {
+  const place = originalPlace(url, line, column);
+  const original = place.isMapped ? (readSource(place.file) ?? '') : '';
+  const written = place.isMapped ? statementAt(original, place.line) : undefined;
+  const text = written ?? compiled;
+  // A transpiler gives the package a name of its own, and drops the comments.
+  const called = place.isMapped ? 'Nexus' : nexus;
+  const around = original.split('\n').slice(Math.max(place.line - 1, 0), place.line + 1);
+  const edit = text.length <= LONGEST ? withSetup(text, called, name) : undefined;
+  return {
+    place: `${place.file}:${place.line + 1}`,
+    text: text.length <= LONGEST ? text : `${text.slice(0, 100)}…`,
+    edit: edit ?? `${name ? `const ${name} = ` : ''}${called}.setup(() => …);`,
+    isIgnored: around.some((each, index) =>
+      (index === around.length - 1 ? /\/\/\s*nexus-ignore\b/ : /^\s*\/\/\s*nexus-ignore\b/).test(
+        each,
+      ),
+    ),
+  };
+}
+
+/**
+ * An edit as it stands in a message.
+ * @param {{ place: string, edit: string }} edit
+ */
+function showEdit({ place, edit }) {
+  return `  // ${place}\n  ${edit}`;
+}
+
+module.exports = { editOf, showEdit };

@@ -1,0 +1,343 @@
+'use strict';
+
+// Finds the module that a value comes from. It looks first among those that the capturing files
+// import, and only then in the whole app, so that a capture's cost does not grow with the app.
+
+const { types } = require('node:util');
+const { isNative, sourceOf } = require('../values/classes.js');
+const { packageOf } = require('./files.js');
+const { canInspect, inspectFunction, scopeWith, variablesIn } = require('./internals.js');
+const origins = require('./origins.js');
+
+/** @import { Candidate, Exporter } from './origins.js' */
+/** @import { Origin } from './recipes.js' */
+/** @import { Script } from './scripts.js' */
+/** @import { Subject } from './subject.js' */
+
+const { Rank, candidatesFor, originFrom } = origins;
+
+const DATA_TAGS = /^\[object (Array|Map|Set|Date|RegExp|\w+Array|\w*ArrayBuffer|DataView)\]$/;
+/** The most exported functions whose scopes are searched for a class that is not exported. */
+const MAX_ANCHORS = 25;
+
+/** @type {WeakSet<object>} Values for which the whole app has been searched in vain. */
+const homeless = new WeakSet();
+/** @type {WeakMap<Script, import('../syntax/imports.js').Import[]>} */
+const importLists = new WeakMap();
+/** @type {Map<string, boolean>} */
+const forwarders = new Map();
+
+/**
+ * Whether an object is only data at its first level, and so is no module or service.
+ * @param {object} value
+ */
+function isPlainData(value) {
+  if (types.isProxy(value)) return false;
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === Array.prototype) return true;
+  if (prototype !== Object.prototype && prototype !== null) {
+    const type = Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value;
+    return (
+      ArrayBuffer.isView(value) ||
+      (typeof type === 'function' && isNative(type) && DATA_TAGS.test(`[object ${type.name}]`))
+    );
+  }
+  if (types.isModuleNamespaceObject(value)) return false;
+  return Object.getOwnPropertyNames(value).every((key) => {
+    const descriptor = Object.getOwnPropertyDescriptor(value, key) ?? {};
+    return 'value' in descriptor && typeof descriptor.value !== 'function';
+  });
+}
+
+/**
+ * Whether a getter does nothing but pass on a variable or its member, as those do that transpilers
+ * make of exports.
+ * @param {Function} get
+ */
+function isForwarder(get) {
+  const text = sourceOf.call(get);
+  if (text.length > 200 || isNative(get)) return false;
+  if (!forwarders.has(text)) {
+    const { body } = require('../syntax/parse.js').parseFunction(text).root;
+    const only =
+      body.type === 'BlockStatement' ? body.body.length === 1 && body.body[0] : undefined;
+    let node = only === undefined ? body : only.type === 'ReturnStatement' && only.argument;
+    while (
+      node?.type === 'MemberExpression' &&
+      ['Identifier', 'Literal'].includes(node.property.type)
+    )
+      node = node.object;
+    forwarders.set(text, node?.type === 'Identifier');
+  }
+  return forwarders.get(text) === true;
+}
+
+/**
+ * The top-level variables that a function's file gets from other modules.
+ * @param {Subject} subject
+ */
+function importsFor(subject) {
+  let list = importLists.get(subject.script);
+  if (!list) {
+    const { program } = subject.text;
+    list = program ? require('../syntax/imports.js').importsOf(program) : [];
+    importLists.set(subject.script, list ?? []);
+  }
+  return list ?? [];
+}
+
+/** @param {string | undefined} file */
+function childrenOf(file) {
+  const owner = file && packageOf(file);
+  return ((file && require.cache[file]?.children) || []).flatMap(
+    (child) =>
+      origins.indexCommonJS(child, Boolean(owner) && packageOf(child.filename ?? '') === owner) ??
+      [],
+  );
+}
+
+/** Enters every CommonJS module. */
+function allCommonJS() {
+  // A module is listed before those that it requires. From the end, then, the module that defines a
+  // value comes before those that pass it on.
+  const modules = Object.keys(require.cache)
+    .reverse()
+    .flatMap((file) => require.cache[file] ?? []);
+  const [inner, outer] = [new Set(), new Set()];
+  for (const { filename, children = [] } of modules) {
+    const owner = packageOf(filename ?? '');
+    for (const child of children)
+      (packageOf(child.filename ?? '') === owner ? inner : outer).add(child);
+  }
+  return modules.flatMap(
+    (each) => origins.indexCommonJS(each, inner.has(each) && !outer.has(each)) ?? [],
+  );
+}
+
+/** The search for one capture's values. */
+class Search {
+  /** @type {string | undefined} The file that the task is written in. It is never loaded. */
+  home;
+  /** @type {Set<Exporter>} What the capturing files import. */
+  #near = new Set();
+  /** @type {Map<Script, Map<string, Exporter>>} The same for each file, by variable if it is known. */
+  #entered = new Map();
+  /** @type {Exporter[] | undefined} */
+  #all;
+
+  /**
+   * Enters the modules that a function's file imports.
+   * @param {Subject} subject
+   */
+  enter(subject) {
+    const { script } = subject;
+    let bindings = this.#entered.get(script);
+    if (bindings) return bindings;
+    bindings = new Map();
+    this.#entered.set(script, bindings);
+    origins.indexBuiltIns();
+    if (!script.isModule) {
+      const children = childrenOf(script.file);
+      // Bundlers and test runners keep no record of who requires what.
+      for (const exporter of children.length > 0 ? children : this.#everyCommonJS())
+        this.#near.add(exporter);
+      return bindings;
+    }
+    const top = subject.topScope;
+    for (const binding of script.file ? importsFor(subject) : []) {
+      if (binding.via !== 'import' || !scopeWith(top, binding.local)) continue;
+      try {
+        const exporter = origins.indexImport(script.file ?? '', binding, top[0][binding.local]);
+        this.#near.add(exporter);
+        bindings.set(binding.local, exporter);
+      } catch {
+        // It is not initialised yet.
+      }
+    }
+    return bindings;
+  }
+
+  /** Ends a capture. The app may load more modules before the next. */
+  forget() {
+    this.#all = undefined;
+    this.#near.clear();
+    this.#entered.clear();
+  }
+
+  #everyCommonJS() {
+    this.#all ??= allCommonJS();
+    return this.#all;
+  }
+
+  /**
+   * Where a variable's value comes from, if the way in which its file imports it matters. A module
+   * of the app's may configure a package and export it again.
+   * @param {Subject} subject
+   * @param {string} name
+   * @param {unknown} value
+   */
+  asImported(subject, name, value) {
+    const imported = this.enter(subject).get(name);
+    if (imported && imported.root === value && imported.rank > Rank.BUILT_IN) {
+      const usable = candidatesFor(value, this.home);
+      const own = usable.find(({ exporter }) => exporter === imported);
+      if (own && usable[0].exporter.rank > Rank.BUILT_IN) return originFrom(own, value);
+    }
+    if (subject.script.isModule) return undefined;
+    this.#runGettersNamed(this.#near, [name], value);
+    const best = this.#best(value);
+    const others = candidatesFor(value, this.home).filter(
+      ({ exporter }) => exporter.rank === Rank.USER && exporter !== best?.exporter,
+    );
+    if (!best || best.exporter.rank <= Rank.BUILT_IN || others.length === 0) return undefined;
+    const specifier = importsFor(subject).find(({ local }) => local === name)?.specifier;
+    const through = require('./passed-on.js').configuringModule(
+      subject.script.file ?? '',
+      specifier,
+      best,
+      others,
+    );
+    return through && originFrom(through, value);
+  }
+
+  /**
+   * @param {Iterable<Exporter>} exporters
+   * @param {string[]} names
+   * @param {any} value Nothing is run if a module is known to export it.
+   */
+  #runGettersNamed(exporters, names, value) {
+    if (candidatesFor(value, this.home).length > 0) return;
+    if (typeof value === 'function')
+      names.push(Object.getOwnPropertyDescriptor(value, 'name')?.value);
+    for (const exporter of exporters) {
+      if (exporter.getters.length > 0)
+        origins.runGetters(exporter, (key, get) => names.includes(String(key)) && isForwarder(get));
+    }
+  }
+
+  /**
+   * Of the app's modules, that which defines a value is loaded, and not one that passes it on.
+   * @param {unknown} value
+   * @returns {Candidate | undefined}
+   */
+  #best(value) {
+    let [best] = candidatesFor(value, this.home);
+    for (
+      const tried = new Set();
+      best?.exporter.rank === Rank.USER && !tried.has(best.exporter);
+    ) {
+      tried.add(best.exporter);
+      const below = childrenOf(best.exporter.file);
+      const all = candidatesFor(value, this.home);
+      if (all[0].exporter.rank < Rank.USER) return all[0];
+      best = all.find(({ exporter }) => below.includes(exporter) && !tried.has(exporter)) ?? best;
+    }
+    return best;
+  }
+
+  /**
+   * The origin of a value among the modules that have been entered.
+   * @param {unknown} value
+   */
+  known(value) {
+    const best = this.#best(value);
+    return best && originFrom(best, value);
+  }
+
+  /**
+   * The origin of an object or a symbol. Plain data is sought only among the near modules.
+   * @param {any} value
+   */
+  ofObject(value) {
+    const origin = this.known(value);
+    if (origin || (typeof value === 'object' && (homeless.has(value) || isPlainData(value))))
+      return origin;
+    origins.deepenBuiltIns();
+    this.#everyCommonJS();
+    const found = this.known(value);
+    if (!found && typeof value === 'object') homeless.add(value);
+    return found;
+  }
+
+  /**
+   * The origin of a function that is not among the near modules' plain exports.
+   * @param {Subject} subject
+   * @param {() => boolean} [isAtHome] Whether it was written in the task's file, and so is copied.
+   */
+  ofFunction(subject, isAtHome) {
+    const { fn } = subject;
+    /** @type {(() => unknown)[]} From the cheapest to the dearest. */
+    const steps = [
+      () => origins.indexBuiltIns(),
+      () => this.#runGettersNamed(this.#near, [], fn),
+      () => this.#runGettersNamed(this.#everyCommonJS(), [], fn),
+      () => origins.deepenBuiltIns(),
+      () => subject.script.isModule && origins.indexExports(subject.script.url),
+      () => this.#runForwarders(subject.script),
+    ];
+    if (homeless.has(fn)) return undefined;
+    for (const [index, step] of steps.entries()) {
+      // Finding its script may take the debugger, so that comes after the first steps.
+      if (index === 4 && isAtHome?.()) return undefined;
+      step();
+      const origin = this.known(fn);
+      if (origin) return origin;
+    }
+    // A module that is still loading may export it yet.
+    if (require.cache[subject.script.file ?? '']?.loaded !== false && !subject.script.isModule)
+      homeless.add(fn);
+  }
+
+  /**
+   * The modules that belong with a script, its own first.
+   * @param {Script} script
+   */
+  #relatives({ file, owner }) {
+    const all = [...this.#everyCommonJS(), ...origins.esExporters()];
+    const same = all.filter((each) => file && each.file === file);
+    return [...same, ...all.filter((each) => owner && each.owner === owner && each.file !== file)];
+  }
+
+  /** @param {Script} script */
+  #runForwarders(script) {
+    for (const exporter of this.#relatives(script))
+      origins.runGetters(exporter, (_, get) => isForwarder(get));
+  }
+
+  /**
+   * The origin of a class that its package passes on from another file, or keeps to itself. The
+   * latter is reached through the outer variables of a function that is exported.
+   * @param {Subject} subject
+   * @returns {Origin | undefined}
+   */
+  ofHiddenClass(subject) {
+    const { fn, script } = subject;
+    if (!script.file || script.file === this.home) return undefined;
+    const anchors = () => this.#relatives(script).flatMap(({ functions }) => functions);
+    const direct = this.through(anchors().slice(0, MAX_ANCHORS), fn);
+    if (direct || !script.isModule || !script.owner) return direct;
+    for (const each of require('./scripts.js').allScripts())
+      if (each.isModule && each.owner === script.owner) origins.indexExports(each.url);
+    return this.known(fn);
+  }
+
+  /**
+   * The origin of a value that is an outer variable of one of some exported functions.
+   * @param {readonly Function[]} anchors
+   * @param {unknown} value
+   * @returns {Origin | undefined}
+   */
+  through(anchors, value) {
+    for (const anchor of canInspect() ? anchors : []) {
+      const origin = types.isProxy(anchor) ? undefined : this.known(anchor);
+      if (!origin || origin.via === 'global' || origin.specifier.startsWith('node:')) continue;
+      const { scopes } = inspectFunction(anchor);
+      const found = variablesIn(scopes).find(
+        ([name, each]) => each === value && scopeWith(scopes, name)?.[name] === value,
+      );
+      if (found) return { ...origin, variable: found[0] };
+    }
+  }
+}
+
+module.exports = { Search, allCommonJS, isPlainData };

@@ -1,0 +1,132 @@
+'use strict';
+
+// The top-level constants of the app's modules, such as a start time or a secret. A worker that
+// loads the module works them out again, and may get other values.
+
+const { createHash } = require('node:crypto');
+const { pathToFileURL } = require('node:url');
+const { types } = require('node:util');
+const { readSource } = require('../capture/files.js');
+const { canInspect, inspectFunction, scopeWith } = require('../capture/internals.js');
+const { indexExports } = require('../capture/origins.js');
+const { isFunction, keyOf, walk } = require('../syntax/parse.js');
+const { setTimeout } = require('../timers.js');
+const { classOf, sourceOf } = require('../values/classes.js');
+
+/** @typedef {{ name: string, path: string[], isExport: boolean }} Constant */
+
+/** The most of a module's functions that are looked into for its variables. */
+const MAX_FUNCTIONS = 10;
+/** How long to wait for a module with a top-level await, which may be waiting for the task. */
+const IMPORT_PATIENCE = 500;
+
+/**
+ * The paths in an expression's value at which its text does not tell what will be there.
+ * @param {any} node
+ * @returns {string[][]}
+ */
+function pathsToCompare(node, depth = 2) {
+  const isFrozen = node.callee?.object?.name === 'Object' && keyOf(node.callee) === 'freeze';
+  if (isFrozen && node.arguments.length === 1) return pathsToCompare(node.arguments[0], depth);
+  if (node.type === 'ObjectExpression') {
+    return node.properties.flatMap((/** @type {any} */ each) => {
+      const key = depth > 0 && each.kind === 'init' ? keyOf(each) : undefined;
+      return key === undefined
+        ? []
+        : pathsToCompare(each.value, depth - 1).map((path) => [key, ...path]);
+    });
+  }
+  if (node.type === 'NewExpression') return node.callee.name === 'Date' ? [[]] : [];
+  const isScratch =
+    node.callee?.object?.name === 'Buffer' && keyOf(node.callee)?.startsWith('alloc');
+  if (isScratch || isFunction(node) || ['ClassExpression', 'ArrayExpression'].includes(node.type))
+    return [];
+  let hasName = false;
+  walk(node, ({ type }) => {
+    hasName ||= type === 'Identifier';
+  });
+  return hasName && node.callee?.name !== 'require' ? [[]] : [];
+}
+
+/**
+ * A short text that is the same for equal values. It keeps a secret out of the messages.
+ * @param {any} value
+ * @returns {string | undefined} Nothing for an object, but for a date or bytes.
+ */
+function digestOf(value) {
+  const isPrimitive = Object(value) !== value && typeof value !== 'symbol';
+  if (!isPrimitive && !types.isDate(value) && !types.isUint8Array(value)) return undefined;
+  const data = isPrimitive
+    ? `${typeof value} ${value}`
+    : types.isDate(value)
+      ? String(value.getTime())
+      : value;
+  return createHash('sha256').update(data).digest('base64');
+}
+
+/**
+ * The functions among a module's exports and their members and classes. It runs no getter.
+ * @param {any} value
+ * @returns {Generator<Function>}
+ */
+function* functionsIn(value, depth = 2) {
+  if (Object(value) !== value || types.isProxy(value) || ArrayBuffer.isView(value)) return;
+  const own = typeof value === 'function' ? value : classOf(Object.getPrototypeOf(value) ?? {});
+  if (own) yield own;
+  for (const key of depth > 0 && !Array.isArray(value) ? Object.keys(value) : []) {
+    const { value: member, get } = Object.getOwnPropertyDescriptor(value, key) ?? {};
+    yield* functionsIn(get ?? member, depth - 1);
+  }
+}
+
+/**
+ * @param {any} exports
+ * @param {string} source The module's text.
+ * @returns {Record<string, any>[]} The outermost scopes of its functions.
+ */
+function topScopes(exports, source) {
+  const scopes = [];
+  for (const fn of canInspect() ? functionsIn(exports) : []) {
+    if (source.includes(sourceOf.call(fn))) scopes.push(...inspectFunction(fn).scopes.slice(-1));
+    if (scopes.length >= MAX_FUNCTIONS) break;
+  }
+  return scopes;
+}
+
+/** @param {string} file An ES module that this thread has loaded. */
+function namespaceOf(file) {
+  const { href } = pathToFileURL(file);
+  const late = () => new Promise((resolve) => setTimeout(resolve, IMPORT_PATIENCE).unref());
+  const root = indexExports(href)?.root;
+  // The box keeps a module that exports `then` from being awaited.
+  return root ? { root } : Promise.race([import(href).then((found) => ({ root: found })), late()]);
+}
+
+/**
+ * @param {string} file A module that this thread has loaded.
+ * @param {readonly Constant[]} constants
+ * @param {string | undefined} compiled Its text, if that is not the file's.
+ * @returns {Promise<(string | undefined)[]>} A digest of each that can be read.
+ */
+async function readConstants(file, constants, compiled) {
+  const module = require.cache[file];
+  const exports = module ? module.exports : (await namespaceOf(file))?.root;
+  const scopes = constants.some(({ isExport }) => !isExport)
+    ? topScopes(exports, compiled ?? readSource(file) ?? '')
+    : [];
+  return constants.map(({ name, path, isExport }) => {
+    try {
+      let value = isExport ? exports : (scopeWith(scopes, name) ?? exports);
+      for (const key of name === '*' ? path : [name, ...path]) {
+        const descriptor = Object.getOwnPropertyDescriptor(value, key);
+        if (!descriptor || descriptor.get) return undefined;
+        value = descriptor.value;
+      }
+      return digestOf(value);
+    } catch {
+      return undefined; // It is not initialised yet.
+    }
+  });
+}
+
+module.exports = { pathsToCompare, readConstants };

@@ -1,0 +1,163 @@
+'use strict';
+
+// What a task's code can get at: the packages that it uses, and the top-level variables and exports
+// of the app's own modules. A module's other exports, and the packages that only those use, stay out.
+
+const { chainOf } = require('./terms.js');
+
+/** @import { App, Target } from './app.js' */
+/** @import { Term, Unit } from './terms.js' */
+
+class Reach {
+  /** @type {Set<string>} */
+  packages = new Set();
+  /** @type {Map<Unit, string>} Each with its file. */
+  units = new Map();
+  /** @type {Map<string, Set<string | undefined>>} The names read of each file. Undefined is all. */
+  names = new Map();
+  /** @type {Set<string>} */
+  globals = new Set();
+  /** @type {(() => void)[]} Chains of imports can be deeper than the stack. */
+  #pending = [];
+  #app;
+
+  /** @param {App} app */
+  constructor(app) {
+    this.#app = app;
+  }
+
+  /**
+   * @param {Target} target
+   * @param {readonly (string | undefined)[]} keys
+   */
+  add(target, keys) {
+    this.#module(target, keys);
+    for (let isGrowing = true; isGrowing; ) {
+      for (let next = this.#pending.pop(); next; next = this.#pending.pop()) next();
+      for (const file of this.names.keys()) {
+        for (const statement of this.#app.outline(file).statements)
+          if (!this.units.has(statement) && this.#serves(file, statement))
+            this.#unit(file, statement, []);
+      }
+      isGrowing = this.#pending.length > 0;
+    }
+  }
+
+  /**
+   * Whether a file's member is used. Any member is, of a module that is used whole.
+   * @param {string} file
+   * @param {string | undefined} name
+   */
+  hasName(file, name) {
+    const names = this.names.get(file);
+    return names !== undefined && (name === undefined || names.has(undefined) || names.has(name));
+  }
+
+  /**
+   * Whether a top-level statement acts on something that is used, as one that adds a plugin does.
+   * @param {string} file
+   * @param {Unit} statement
+   */
+  #serves(file, statement) {
+    let { root } = chainOf(statement.term ?? { type: 'unknown' });
+    for (let depth = 0; depth < 20; depth++) {
+      if (root.type === 'import') {
+        const target = this.#app.resolve(file, root.specifier);
+        return target.file === undefined
+          ? this.packages.has(target.package) && !target.package.startsWith('node:')
+          : this.names.has(target.file);
+      }
+      if (root.type === 'function') return true;
+      if (root.type === 'variable' && this.units.has(root.unit)) return true;
+      const next =
+        root.type === 'call' ? root.callee : root.type === 'variable' ? root.unit.term : undefined;
+      if (!next) return false;
+      root = chainOf(next).root;
+    }
+    return false;
+  }
+
+  /**
+   * @param {Target} target
+   * @param {readonly (string | undefined)[]} keys
+   */
+  #module({ file, package: name }, keys) {
+    if (file === undefined) return void this.packages.add(name);
+    const { exports, variables, stars, isModule } = this.#app.outline(file);
+    const path =
+      keys[0] === 'default' && !isModule && !exports.has('default') ? keys.slice(1) : keys;
+    const [key, ...rest] = path;
+    const names = this.names.get(file) ?? new Set();
+    this.names.set(file, names);
+    const isNew = !names.has(key);
+    names.add(key);
+    // A transpiler exports through getters, which have the names of the variables.
+    const named =
+      key === undefined
+        ? undefined
+        : (exports.get(key) ??
+          (exports.has('*') && exports.get('*')?.term?.type !== 'call'
+            ? undefined
+            : variables.get(key)));
+    if (named) return this.#unit(file, named, rest);
+    if (!isNew) return;
+    for (const star of stars) this.#pending.push(() => this.#term(file, star, path));
+    const whole = exports.get('*');
+    if (whole) this.#unit(file, whole, path);
+    if (key === undefined || (!whole && stars.length === 0))
+      for (const unit of exports.size > 0 ? exports.values() : variables.values())
+        this.#unit(file, unit, []);
+  }
+
+  /**
+   * @param {string} file
+   * @param {Unit} unit
+   * @param {readonly (string | undefined)[]} keys The members of it that are read.
+   */
+  #unit(file, unit, keys) {
+    const { term } = unit;
+    const isNew = !this.units.has(unit);
+    this.units.set(unit, file);
+    const root = term && unit.name ? chainOf(term).root : undefined;
+    const isAlias = root?.type === 'import' || (root?.type === 'variable' && root.unit !== unit);
+    // Variables that name each other in a circle would make the path grow for ever.
+    if (term && isAlias && (isNew || (keys.length < 8 && this.#isNewPath(unit, keys))))
+      this.#pending.push(() => this.#term(file, term, keys));
+    else if (isNew)
+      for (const read of unit.reads) this.#pending.push(() => this.#term(file, read, []));
+  }
+
+  /** @type {Map<Unit, Set<string>>} */
+  #paths = new Map();
+
+  /**
+   * @param {Unit} unit
+   * @param {readonly (string | undefined)[]} keys
+   */
+  #isNewPath(unit, keys) {
+    const paths = this.#paths.get(unit) ?? new Set();
+    this.#paths.set(unit, paths);
+    return paths.size < paths.add(keys.join('.')).size;
+  }
+
+  /**
+   * @param {string} file
+   * @param {Term} term
+   * @param {readonly (string | undefined)[]} more
+   */
+  #term(file, term, more) {
+    const { root, keys: own } = chainOf(term);
+    const keys = [...own, ...more];
+    if (root.type === 'import') this.#module(this.#app.resolve(file, root.specifier), keys);
+    else if (root.type === 'variable' && root.unit.isTop) this.#unit(file, root.unit, keys);
+    else if (root.type === 'this' && this.#app.outline(file).exports.has(keys[0] ?? ''))
+      this.#module({ file }, keys);
+    else if (root.type !== 'global') return;
+    else if (root.name === 'exports') this.#module({ file }, keys);
+    else if (root.name === 'module' && keys[0] === 'exports') this.#module({ file }, keys.slice(1));
+    else
+      this.globals.add(['global', 'globalThis'].includes(root.name) ? (keys[0] ?? '') : root.name);
+  }
+}
+
+module.exports = { Reach };

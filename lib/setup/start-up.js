@@ -1,0 +1,283 @@
+'use strict';
+
+// Walks the code that the app runs as it starts and that workers do not run, and finds the
+// statements whose purpose is an effect on something that a task uses.
+
+const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
+
+/** @import { App } from './app.js' */
+/** @import { Reach } from './reach.js' */
+/** @import { FunctionTerm, Range, Step } from './terms.js' */
+/** @import { Context, Trace } from './tracer.js' */
+/** @typedef {{ file: string, range: Range }} Spot A statement. */
+
+/**
+ * What a task has on a worker.
+ * @typedef {object} Task
+ * @property {Reach} reach
+ * @property {Set<string>} loaded The app's files that the worker loads.
+ * @property {Set<string>} setups The file and line of each set-up whose result it uses.
+ * @property {Set<string>} functions The same for the functions that are copied.
+ * @property {Set<string>} copies The file and name of each variable whose value is copied.
+ */
+
+/** @param {string} words */
+const setOf = (words) => new Set(words.split(' '));
+
+/** Using these is no set-up, whatever is done with them. */
+const ORDINARY = setOf(
+  `${NEXUS} express pino winston bunyan debug loglevel log4js morgan consola signale`,
+);
+const LOGGING = setOf('log trace debug verbose info notice warn warning error fatal silly http');
+/** These methods call their callback now, or once. */
+const ITERATING = setOf('forEach each map flatMap filter reduce times');
+const WAITING = setOf('then catch finally');
+const STARTING = setOf('listen serve once connect');
+/** These call theirs for each request, event or tick. */
+const RECURRING = setOf(
+  'get post put patch delete head options all use route param on addListener createServer setInterval',
+);
+const REQUEST_NAMES = setOf('req request ctx _req _request');
+/** These change their first argument. */
+const MUTATING = setOf(
+  'assign defineProperty defineProperties setPrototypeOf set merge defaults defaultsDeep extend',
+);
+/** A call of a package's function by one of these names is set-up even if its result is kept. */
+const CONFIGURING = setOf(
+  'configure init use setOptions setDefault setDefaults updateLocale defineLocale',
+);
+
+/** Start-up code is followed through so many calls, and for so many steps in all. */
+const MAX_DEPTH = 12;
+const MAX_STEPS = 2_000_000;
+/** A function is walked again for other arguments, but only so often. */
+const MAX_VISITS = 20;
+
+class StartUp {
+  /** @type {Map<string, Spot>} */
+  found = new Map();
+  /** @type {Map<FunctionTerm, number>} */
+  #visits = new Map();
+  /** @type {FunctionTerm[]} */
+  #stack = [];
+  #steps = 0;
+  /** @type {Map<string, boolean>} */
+  #packages = new Map();
+  #app;
+  #task;
+  #tracer;
+
+  /**
+   * @param {App} app
+   * @param {Task} task
+   */
+  constructor(app, task) {
+    this.#app = app;
+    this.#task = task;
+    this.#tracer = new Tracer(app);
+  }
+
+  /** @param {string} file */
+  walkFile(file) {
+    this.#walk(file, this.#app.outline(file).top, NO_CONTEXT, undefined, false);
+  }
+
+  /**
+   * Whether a task uses a package, or one that shares its state.
+   * @param {string | undefined} name
+   */
+  usesPackage(name) {
+    if (!name || ORDINARY.has(name) || name.startsWith('node:')) return false;
+    if (!this.#packages.has(name)) {
+      const app = this.#app;
+      const used = [...this.#task.reach.packages].filter(
+        (each) => !each.startsWith('node:') && !ORDINARY.has(each),
+      );
+      this.#packages.set(
+        name,
+        used.some(
+          (each) => each === name || app.isPluginOf(each, name) || app.isPluginOf(name, each),
+        ),
+      );
+    }
+    return this.#packages.get(name) === true;
+  }
+
+  /**
+   * Whether a change to a value on the main thread is one that the task would miss.
+   * @param {Trace} trace
+   * @param {string} file Where the change is made.
+   * @param {string} [key] The member that is changed.
+   */
+  #isUsed({ package: name, madeBy, holders, module, keys, setup }, file, key) {
+    const { reach, setups, copies, loaded } = this.#task;
+    if (name && (ORDINARY.has(name) || (name.startsWith('node:') && !madeBy))) return false;
+    if (holders.some((unit) => reach.units.has(unit)) || (setup && setups.has(setup))) return true;
+    if (module && !name) return reach.hasName(module, keys[0] ?? key);
+    if (!this.usesPackage(name) || madeBy === 'new') return false;
+    // What a function of the task's modules makes for itself is its own, and a copy has its changes.
+    const isApart =
+      holders.length === 0 ? loaded.has(file) : copies.has(`${file}:${holders[0].name}`);
+    return !(madeBy && isApart);
+  }
+
+  /**
+   * @param {string} file
+   * @param {FunctionTerm} fn
+   * @param {Context} context
+   * @param {Spot | undefined} blamed The call to report in place of what it does inside.
+   * @param {boolean} isDropped Whether nothing uses what the function gives.
+   */
+  #walk(file, fn, context, blamed, isDropped) {
+    const visits = this.#visits.get(fn) ?? 0;
+    if (visits >= MAX_VISITS || this.#stack.length > MAX_DEPTH || this.#stack.includes(fn)) return;
+    this.#visits.set(fn, visits + 1);
+    this.#stack.push(fn);
+    for (const step of fn.steps) {
+      if (++this.#steps > MAX_STEPS) break;
+      const isReturned = fn.returned?.type === 'call' && fn.returned.callee === step.subject;
+      const spot = blamed ?? { file, range: step.range };
+      const isLost = this.#isLost(
+        file,
+        isDropped && isReturned ? { ...step, isDropped } : step,
+        context,
+        blamed,
+      );
+      if (isLost) this.found.set(`${spot.file}:${spot.range[0]}`, spot);
+    }
+    this.#stack.pop();
+  }
+
+  /**
+   * @param {string} file
+   * @param {Step} step
+   * @param {Context} context
+   * @param {Spot | undefined} blamed
+   */
+  #isLost(file, step, context, blamed) {
+    const { subject } = step;
+    const { reach } = this.#task;
+    if (step.type === 'load')
+      return this.usesPackage(this.#tracer.trace(file, subject, context).package);
+    if (step.type !== 'assign') return this.#isLostCall(file, step, context, blamed);
+    if (subject.type === 'variable') return reach.units.has(subject.unit);
+    if (subject.type === 'global') return reach.globals.has(subject.name);
+    if (subject.type !== 'member') return false;
+    const object = this.#tracer.trace(file, subject.object, context);
+    if (object.keys.length === 0 && (object.global === 'global' || object.global === 'globalThis'))
+      return reach.globals.has(subject.key ?? '');
+    const isOwnExports =
+      object.global === 'exports' || (object.global === 'module' && object.keys[0] === 'exports');
+    return isOwnExports
+      ? reach.hasName(file, subject.key)
+      : this.#isUsed(object, file, subject.key);
+  }
+
+  /**
+   * @param {string} file
+   * @param {Step} step
+   * @param {Context} context
+   * @param {Spot | undefined} blamed
+   */
+  #isLostCall(file, step, context, blamed) {
+    const tracer = this.#tracer;
+    const callee = tracer.trace(file, step.subject, context);
+    const args = step.args.map((each) => tracer.trace(file, each, context));
+    const name =
+      (step.subject.type === 'member' ? step.subject.key : (callee.keys.at(-1) ?? callee.global)) ??
+      '';
+    if (LOGGING.has(name) || callee.global === 'console') return false;
+    this.#walkCallbacks(callee, name, step, args, blamed);
+
+    const own =
+      step.type === 'new' && callee.code?.term.type === 'object'
+        ? tracer.member({ ...callee, holders: [] }, 'constructor')
+        : callee;
+    if (own.code?.term.type === 'function') {
+      const { term, file: home } = own.code;
+      const isTasks =
+        this.#isCopied(home, term) || own.holders.some((unit) => this.#task.reach.units.has(unit));
+      // What the task's own code does, it does on the worker too.
+      if (this.#isCopied(home, term) || (isTasks && !step.isDropped)) return false;
+      const inner =
+        blamed ??
+        (this.#task.loaded.has(home) || own.self?.setup ? { file, range: step.range } : undefined);
+      this.#walk(home, term, tracer.contextOf(own, args), inner, step.isDropped);
+      return false;
+    }
+    if (step.type === 'new' || ITERATING.has(name) || WAITING.has(name)) return false;
+    if (!step.isDropped)
+      return CONFIGURING.has(name) && !callee.madeBy && this.usesPackage(callee.package);
+    const isGeneric = callee.global !== undefined || callee.package?.startsWith('lodash');
+    if (isGeneric && MUTATING.has(name)) return args.length > 0 && this.#isUsed(args[0], file);
+    if (this.#isUsed(callee, file)) return true;
+    // A plugin of another package is handed the module that it extends.
+    const isPlugin =
+      callee.package && !callee.package.startsWith('node:') && !ORDINARY.has(callee.package);
+    if (!isPlugin || (callee.madeBy && callee.keys.length > 0)) return false;
+    const given = args.flatMap((arg) => [arg, ...this.#membersOf(arg)]);
+    return given.some(
+      (arg) =>
+        (arg.setup ||
+          (arg.package && (arg.madeBy || arg.keys.length <= 1) && arg.holders.length > 0)) &&
+        this.#isUsed(arg, file),
+    );
+  }
+
+  /** @param {Trace} trace The members of an object that is written in a call. */
+  #membersOf(trace) {
+    const term = trace.holders.length === 0 ? trace.code?.term : undefined;
+    return term?.type === 'object'
+      ? [...term.members.keys()].map((key) => this.#tracer.member(trace, key))
+      : [];
+  }
+
+  /**
+   * @param {string} file
+   * @param {FunctionTerm} fn
+   */
+  #isCopied(file, fn) {
+    return this.#task.functions.has(
+      `${file}:${this.#app.outline(file).positionAt(fn.range[0]).line}`,
+    );
+  }
+
+  /**
+   * Walks the functions that a call is given, if it runs them as the app starts.
+   * @param {Trace} callee
+   * @param {string} name
+   * @param {Step} step
+   * @param {readonly Trace[]} args
+   * @param {Spot | undefined} blamed
+   */
+  #walkCallbacks(callee, name, step, args, blamed) {
+    const isKnown = ITERATING.has(name) || WAITING.has(name) || STARTING.has(name);
+    // A package mostly keeps a callback for later, and the app's own function is walked with it.
+    const isKept =
+      callee.code || (callee.package && !callee.package.startsWith('node:')) || callee.setup;
+    if (!isKnown && (isKept || RECURRING.has(name) || (step.type === 'new' && name !== 'Promise')))
+      return;
+    for (const [index, arg] of args.entries()) {
+      const { code } = arg;
+      if (code?.term.type !== 'function' || !(isKnown || step.args[index].type === 'function'))
+        continue;
+      const isHandler = REQUEST_NAMES.has(code.term.parameters[0]?.[0]?.[0].name);
+      const isTasks =
+        this.#isCopied(code.file, code.term) ||
+        arg.holders.some((unit) => this.#task.reach.units.has(unit));
+      if (isHandler || isTasks) continue;
+      // The callback of `import('x').then(…)` is given the module.
+      const given = name === 'then' && callee.self && !callee.self.madeBy ? [callee.self] : [];
+      const isDropped = step.isDropped && !['map', 'flatMap', 'filter', 'reduce'].includes(name);
+      this.#walk(
+        code.file,
+        code.term,
+        this.#tracer.contextOf({ ...arg, self: undefined }, given),
+        blamed,
+        isDropped,
+      );
+    }
+  }
+}
+
+module.exports = { StartUp };

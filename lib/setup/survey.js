@@ -1,0 +1,241 @@
+'use strict';
+
+// Looks through the app's own files for what a task would miss on a worker. It runs on that worker,
+// before the task, and asks the main thread only for what no file tells.
+
+const { pathToFileURL } = require('node:url');
+const { packageOf } = require('../capture/files.js');
+const { clearTimeout, setTimeout } = require('../timers.js');
+const { App } = require('./app.js');
+const { readConstants } = require('./constants.js');
+const { Reach } = require('./reach.js');
+const { StartUp } = require('./start-up.js');
+
+/** @import { Statement } from '../capture/edit.js' */
+/** @import { Constant } from './constants.js' */
+/** @import { Main } from './reporter.js' */
+/** @import { Spot, Task } from './start-up.js' */
+/** @import { Load } from './terms.js' */
+
+/**
+ * A member of a module that some code uses. It `isHeld` if the main thread has it too.
+ * @typedef {{ from?: string | undefined, specifier: string, path: string[], isHeld: boolean }} Use
+ */
+
+/**
+ * What a task's or a set-up's table says of it.
+ * @typedef {object} Usage
+ * @property {Use[]} uses
+ * @property {number[]} setups The ids of the set-ups whose values it has.
+ * @property {[file: string, line: number][]} functions Those that are copied.
+ * @property {[file: string, name: string][]} copies The variables whose values are.
+ */
+
+/**
+ * @typedef {object} Question
+ * @property {Usage} task
+ * @property {{ id: number, site: string, usage: Usage }[]} setups Those that have run on the worker.
+ * @property {string | null} preload
+ */
+
+/**
+ * @typedef {object} Answer
+ * @property {{ from: string, via: Load['via'], specifier: string }[]} imports Bare ones, to repeat.
+ * @property {Statement[]} lost
+ * @property {(Statement & { name: string })[]} constants Those that differ.
+ */
+
+/** Outlines are kept for the next task's sake for so many milliseconds. */
+const KEEP = 10_000;
+
+/** @type {App | undefined} */
+let kept;
+/** @type {NodeJS.Timeout | undefined} */
+let timer;
+
+/** @param {Load} load */
+const isEager = (load) => load.isEager;
+
+/**
+ * The app's files that the main thread has loaded, or may yet.
+ * @param {App} app
+ * @param {string[]} roots
+ * @param {Main} main
+ */
+async function appFiles(app, roots, main) {
+  const files = app.closureOf(roots, () => true);
+  if (app.unreadable.size === 0 && ![...files].some((file) => app.outline(file).hasComputedImport))
+    return files;
+  const scripts = await main.scripts([...app.unreadable]);
+  for (const { file, url, source } of scripts)
+    if (source !== undefined) app.addCompiled({ file, url, source });
+  app.unreadable.clear();
+  return app.closureOf([...roots, ...scripts.map(({ file }) => file)], () => true);
+}
+
+/**
+ * @param {App} app
+ * @param {Question} question
+ * @returns {Task}
+ */
+function describeTask(app, { task, setups, preload }) {
+  const reach = new Reach(app);
+  /** @param {Use} use */
+  const targetOf = ({ from, specifier }) => app.resolve(from, specifier);
+  const ids = new Set(task.setups);
+  const included = new Set([task]);
+  for (const usage of included) {
+    for (const use of usage.uses) reach.add(targetOf(use), use.path);
+    for (const id of usage.setups) ids.add(id);
+    // A set-up that configures one of the task's packages may have given it code of the app's.
+    for (const { id, usage: other } of setups) {
+      const names = other.uses.map((use) => targetOf(use).package ?? 'node:');
+      if (
+        ids.has(id) ||
+        names.some((name) => !name.startsWith('node:') && reach.packages.has(name))
+      )
+        included.add(other);
+    }
+  }
+  const all = [task, ...setups.map(({ usage }) => usage)];
+  const roots = all.flatMap(({ uses }) => uses.flatMap((use) => targetOf(use).file ?? []));
+  /** @param {[string, unknown][]} pairs */
+  const keysOf = (pairs) => new Set(pairs.map((pair) => pair.join(':')));
+  return {
+    reach,
+    loaded: app.closureOf(
+      [...roots, ...reach.names.keys(), ...(preload ? [preload] : [])],
+      isEager,
+    ),
+    setups: new Set(setups.flatMap(({ id, site }) => (ids.has(id) ? [site] : []))),
+    functions: keysOf(task.functions),
+    copies: keysOf([...included].flatMap(({ copies }) => copies)),
+  };
+}
+
+/**
+ * @param {App} app
+ * @param {Spot} spot
+ * @returns {Statement | undefined} Nothing if a comment silences it.
+ */
+function statementAt(app, { file, range: [start, end] }) {
+  const outline = app.outline(file);
+  const { line, column } = outline.positionAt(start);
+  const last = outline.positionAt(end).line;
+  if ([...outline.ignored].some((each) => each >= line && each <= last)) return undefined;
+  const url = app.compiled.get(file)?.url ?? (outline.isModule ? pathToFileURL(file).href : file);
+  return { url, line, column, text: outline.source.slice(start, end), nexus: outline.nexus };
+}
+
+/**
+ * @param {App} app
+ * @param {Task} task
+ * @param {Set<string>} files
+ * @returns {Omit<Answer, 'constants'>}
+ */
+function findLost(app, task, files) {
+  const startUp = new StartUp(app, task);
+  /** @type {Answer['imports']} */
+  const imports = [];
+  /** @type {Spot[]} */
+  const plugins = [];
+  const used = [...task.reach.packages];
+  for (const file of files) {
+    if (task.loaded.has(file)) continue;
+    startUp.walkFile(file);
+    for (const { isBare, via, specifier, range } of app.outline(file).loads) {
+      const name = isBare ? app.resolve(file, specifier).package : undefined;
+      if (!name || name.startsWith('node:') || name === 'nexus-parallel') continue;
+      if (used.includes(name)) imports.push({ from: file, via, specifier });
+      else if (used.some((host) => app.isPluginOf(name, host, true))) plugins.push({ file, range });
+    }
+  }
+  // A module that the worker loads may do the same for itself.
+  const repeated = new Set(
+    [...task.loaded].flatMap((file) => {
+      const { source, top } = app.outline(file);
+      return top.steps.flatMap(({ isDropped, range }) =>
+        isDropped ? [source.slice(...range)] : [],
+      );
+    }),
+  );
+  const lost = [...plugins, ...startUp.found.values()].flatMap(
+    (spot) => statementAt(app, spot) ?? [],
+  );
+  return { imports, lost: lost.filter(({ text }) => !repeated.has(text)) };
+}
+
+/**
+ * @param {App} app
+ * @param {Task} task
+ * @param {Question} question
+ * @param {Main} main
+ */
+async function findDiffering(app, { reach }, question, main) {
+  const uses = [question.task, ...question.setups.map(({ usage }) => usage)].flatMap(
+    (usage) => usage.uses,
+  );
+  /** @param {Use[]} some */
+  const filesOf = (some) =>
+    app.closureOf(
+      some.flatMap(({ from, specifier }) => app.resolve(from, specifier).file ?? []),
+      (load) => load.isEager && load.isStatic,
+    );
+  const held = filesOf(uses.filter(({ isHeld }) => isHeld));
+  const loaded = filesOf(uses.filter(({ isHeld, from }) => isHeld || !from));
+  /** @type {Map<string, (Constant & { start: number })[]>} */
+  const byFile = new Map();
+  for (const [{ name, compared, start, isExport = false }, file] of reach.units) {
+    const isThere = require.cache[file] || (loaded.has(file) && app.outline(file).isModule);
+    if (compared.length === 0 || !isThere) continue;
+    if (!byFile.has(file)) byFile.set(file, []);
+    byFile.get(file)?.push(...compared.map((path) => ({ name, path, isExport, start })));
+  }
+  /** @type {Answer['constants']} */
+  const differing = [];
+  for (const [file, constants] of byFile) {
+    const compiled = app.compiled.get(file)?.source;
+    const here = await readConstants(file, constants, compiled).catch(() => []);
+    if (!here.some(Boolean)) continue;
+    const there = await main.constants(file, constants, compiled, held.has(file));
+    for (const [index, { name, path, start }] of constants.entries()) {
+      const isOther = here[index] && there[index] && here[index] !== there[index];
+      const statement = isOther && statementAt(app, { file, range: [start, start] });
+      if (statement)
+        differing.push({
+          ...statement,
+          name: [name === '*' ? 'module.exports' : name, ...path].join('.'),
+        });
+    }
+  }
+  return differing;
+}
+
+/**
+ * @param {Question} question
+ * @param {string[]} roots The entry files and the app's loaded CommonJS modules.
+ * @param {Main} main
+ * @param {boolean} isSetup A set-up needs only the bare imports.
+ * @returns {Promise<Answer>}
+ */
+async function survey(question, roots, main, isSetup) {
+  const app = kept ?? new App();
+  kept = app;
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    kept = undefined;
+  }, KEEP).unref();
+
+  const homes = [question.task, ...question.setups.map(({ usage }) => usage)].flatMap((usage) => [
+    ...usage.functions.map(([file]) => file),
+    ...usage.uses.flatMap(({ from }) => from ?? []),
+  ]);
+  const own = [...roots, ...homes].filter((file) => !packageOf(file) && !/^https?:/.test(file));
+  const files = await appFiles(app, own, main);
+  const task = describeTask(app, question);
+  const { imports, lost } = findLost(app, task, files);
+  if (isSetup) return { imports, lost: [], constants: [] };
+  return { imports, lost, constants: await findDiffering(app, task, question, main) };
+}
+
+module.exports = { survey };

@@ -1,0 +1,73 @@
+'use strict';
+
+// The parts of an outline.
+
+/** @typedef {[start: number, end: number]} Range */
+
+/**
+ * Where an expression's value comes from. An `object` is also a class, with all its members.
+ * @typedef {{ type: 'unknown' }
+ *   | { type: 'import', specifier: string }
+ *   | { type: 'global', name: string }
+ *   | { type: 'variable', unit: Unit }
+ *   | { type: 'this', owner: Term }
+ *   | { type: 'member', object: Term, key: string | undefined }
+ *   | { type: 'call', callee: Term, args: Term[], isNew: boolean, start: number }
+ *   | { type: 'object', members: Map<string | undefined, Term> }
+ *   | FunctionTerm} Term
+ */
+
+/**
+ * @typedef {object} FunctionTerm
+ * @property {'function'} type
+ * @property {[unit: Unit, path: (string | undefined)[]][][]} parameters The names in each.
+ * @property {Step[]} steps
+ * @property {Term | undefined} returned
+ * @property {Range} range
+ */
+
+/**
+ * Something that a function does. The subject is what it calls, assigns to or loads.
+ * @typedef {object} Step
+ * @property {'call' | 'new' | 'assign' | 'load'} type
+ * @property {Term} subject
+ * @property {Term[]} args
+ * @property {boolean} isDropped Whether nothing uses its result.
+ * @property {Range} range That of the statement around it.
+ */
+
+/**
+ * A variable, an export or a top-level statement.
+ * @typedef {object} Unit
+ * @property {string} name
+ * @property {boolean} isTop
+ * @property {Term | undefined} term Its first value.
+ * @property {Term[]} reads The top-level variables, modules and globals that its code refers to.
+ * @property {string[][]} compared The paths in its value that could differ from thread to thread.
+ * @property {boolean} [isExport] Whether those start at the module's exports.
+ * @property {number} start
+ */
+
+/**
+ * @typedef {object} Load
+ * @property {'import' | 'require'} via
+ * @property {string} specifier
+ * @property {boolean} isBare It is a top-level statement that names nothing.
+ * @property {boolean} isEager It stands outside any function.
+ * @property {boolean} isStatic It is not an `import()`.
+ * @property {Range} range
+ */
+
+/**
+ * Splits `a.b.c` into `a` and its keys.
+ * @param {Term} term
+ */
+function chainOf(term) {
+  /** @type {(string | undefined)[]} */
+  const keys = [];
+  let root = term;
+  for (; root.type === 'member'; root = root.object) keys.unshift(root.key);
+  return { root, keys };
+}
+
+module.exports = { chainOf };

@@ -1,0 +1,219 @@
+'use strict';
+
+// Follows an expression back through variables, exports and calls to what its value belongs to.
+
+/** @import { App } from './app.js' */
+/** @import { Term, Unit } from './terms.js' */
+
+/**
+ * What is known of a value.
+ * @typedef {object} Trace
+ * @property {Unit[]} holders The top-level variables and exports that lead to it.
+ * @property {(string | undefined)[]} keys The members read since the last of the following.
+ * @property {string} [package] The package that it comes from.
+ * @property {'call' | 'new'} [madeBy] How it came from there, if not by members alone.
+ * @property {string} [global]
+ * @property {string} [module] The file of the app's whose exports it is, or is among.
+ * @property {{ file: string, term: Term, context: Context }} [code] Its function, class or object.
+ * @property {Trace} [self] The object that it was read from.
+ * @property {string} [setup] The file and line of the set-up that it comes from.
+ */
+
+/** @typedef {{ values: Map<Unit, Trace>, self?: Trace | undefined }} Context What a call was given. */
+
+const MAX_DEPTH = 40;
+const NEXUS = 'nexus-parallel';
+
+/** @type {Context} */
+const NO_CONTEXT = { values: new Map() };
+/** @type {Trace} */
+const NOTHING = { holders: [], keys: [] };
+
+/**
+ * @param {Trace} trace
+ * @param {readonly Unit[]} holders
+ * @returns {Trace}
+ */
+function heldBy(trace, holders) {
+  return holders.length === 0
+    ? trace
+    : { ...trace, holders: [...new Set([...holders, ...trace.holders])] };
+}
+
+class Tracer {
+  #depth = 0;
+  /** @type {Map<Unit, Trace>} */
+  #topLevel = new Map();
+  #app;
+
+  /** @param {App} app */
+  constructor(app) {
+    this.#app = app;
+  }
+
+  /**
+   * @param {string} file
+   * @param {Term} term
+   * @param {Context} context
+   * @returns {Trace}
+   */
+  trace(file, term, context) {
+    if (this.#depth >= MAX_DEPTH) return NOTHING;
+    this.#depth++;
+    try {
+      return this.#trace(file, term, context);
+    } finally {
+      this.#depth--;
+    }
+  }
+
+  /** @type {Tracer['trace']} */
+  #trace(file, term, context) {
+    switch (term.type) {
+      case 'import': {
+        const target = this.#app.resolve(file, term.specifier);
+        if (target.file === undefined) return { ...NOTHING, package: target.package };
+        const whole = this.#app.outline(target.file).exports.get('*');
+        return {
+          ...(whole ? this.#unit(target.file, whole, NO_CONTEXT) : NOTHING),
+          module: target.file,
+          keys: [],
+        };
+      }
+      case 'global':
+        return { ...NOTHING, global: term.name };
+      case 'variable':
+        return context.values.get(term.unit) ?? this.#unit(file, term.unit, context);
+      case 'this':
+        return context.self ?? this.trace(file, term.owner, context);
+      case 'member':
+        return this.member(this.trace(file, term.object, context), term.key);
+      case 'call':
+        return this.#result(file, term, context);
+      case 'unknown':
+        return NOTHING;
+      default:
+        return { ...NOTHING, code: { file, term, context } };
+    }
+  }
+
+  /**
+   * @param {string} file
+   * @param {Unit} unit
+   * @param {Context} context
+   */
+  #unit(file, unit, context) {
+    if (!unit.isTop) return unit.term ? this.trace(file, unit.term, context) : NOTHING;
+    let trace = this.#topLevel.get(unit);
+    if (!trace) {
+      // A variable that leads back to itself ends here.
+      this.#topLevel.set(unit, heldBy(NOTHING, [unit]));
+      trace = heldBy(unit.term ? this.trace(file, unit.term, NO_CONTEXT) : NOTHING, [unit]);
+      this.#topLevel.set(unit, trace);
+    }
+    return trace;
+  }
+
+  /**
+   * @param {string} file
+   * @param {string} key
+   * @param {Set<string>} tried
+   * @returns {Trace | undefined}
+   */
+  #export(file, key, tried) {
+    const { exports, variables, stars } = this.#app.outline(file);
+    const isTranspiled = exports.get('*')?.term?.type === 'call' || exports.size === 0;
+    const unit = exports.get(key) ?? (isTranspiled ? variables.get(key) : undefined);
+    if (unit) return this.#unit(file, unit, NO_CONTEXT);
+    tried.add(file);
+    const sources = stars.map((star) => this.trace(file, star, NO_CONTEXT));
+    for (const { module } of sources) {
+      const found = module && !tried.has(module) ? this.#export(module, key, tried) : undefined;
+      if (found) return found;
+    }
+    const passedOn = sources.find((each) => each.package);
+    return passedOn && this.member(passedOn, key);
+  }
+
+  /**
+   * @param {Trace} object
+   * @param {string | undefined} key
+   * @returns {Trace}
+   */
+  member(object, key) {
+    const { module, code, keys } = object;
+    if (module && key && keys.length === 0) {
+      const found = this.#export(module, key, new Set());
+      if (found) return { ...found, self: object };
+    }
+    // For CommonJS, the default export is the module.
+    if (key === 'default' && keys.length === 0 && (module || object.package)) return object;
+    const inner = code?.term.type === 'object' && key ? code.term.members.get(key) : undefined;
+    if (!inner || !code) return { ...object, code: undefined, keys: [...keys, key], self: object };
+    return {
+      setup: object.setup,
+      ...heldBy(this.trace(code.file, inner, code.context), object.holders),
+      self: object,
+    };
+  }
+
+  /**
+   * The context in which a function of the app's runs.
+   * @param {Trace} callee
+   * @param {readonly Trace[]} args
+   * @returns {Context}
+   */
+  contextOf({ code, self }, args) {
+    const values = new Map(code?.context.values);
+    const parameters = code?.term.type === 'function' ? code.term.parameters : [];
+    for (const [index, names] of parameters.entries()) {
+      for (const [unit, path] of names)
+        values.set(
+          unit,
+          path.reduce((object, key) => this.member(object, key), args[index] ?? NOTHING),
+        );
+    }
+    return { values, self: self ?? code?.context.self };
+  }
+
+  /**
+   * @param {string} file
+   * @param {Term & { type: 'call' }} call
+   * @param {Context} context
+   * @returns {Trace}
+   */
+  #result(file, call, context) {
+    const callee = this.trace(file, call.callee, context);
+    const { code, self } = callee;
+    if (callee.package === NEXUS && callee.keys.at(-1) === 'setup')
+      return {
+        ...NOTHING,
+        setup: `${file}:${this.#app.outline(file).positionAt(call.start).line}`,
+      };
+    if (
+      callee.global === 'Object' &&
+      ['freeze', 'seal', 'assign'].includes(callee.keys[0] ?? '') &&
+      call.args[0]
+    )
+      return this.trace(file, call.args[0], context);
+    if (call.isNew)
+      return code ? { ...NOTHING, code } : { ...NOTHING, package: callee.package, madeBy: 'new' };
+    if (code?.term.type === 'function') {
+      const args = call.args.map((each) => this.trace(file, each, context));
+      return code.term.returned
+        ? this.trace(code.file, code.term.returned, this.contextOf(callee, args))
+        : NOTHING;
+    }
+    // What a method gives may be a part of its object.
+    const holders = self && (!callee.package || callee.madeBy) ? self.holders : [];
+    return {
+      holders,
+      keys: [],
+      package: callee.package,
+      madeBy: callee.madeBy ?? 'call',
+      setup: self?.setup,
+    };
+  }
+}
+
+module.exports = { NEXUS, NO_CONTEXT, Tracer };

@@ -1,0 +1,100 @@
+'use strict';
+
+// Rewrites a statement so that it runs inside `Nexus.setup`.
+
+const { importsOf } = require('./imports.js');
+const { isFunction, keyOf, parseFile, walk } = require('./parse.js');
+
+/** The most lines that are tried for a statement of which only the start is known. */
+const MAX_LINES = 60;
+
+/** @param {any} root */
+function hasAwait(root) {
+  let isFound = false;
+  walk(root, (node) => {
+    isFound ||= node.type === 'AwaitExpression' || node.await === true;
+    return !isFunction(node);
+  });
+  return isFound;
+}
+
+/**
+ * The part of an expression that does the work. What waits for it stays on the main thread.
+ * @param {any} expression
+ */
+function workIn(expression) {
+  let node = expression;
+  for (;;) {
+    const isChained =
+      node.type === 'CallExpression' &&
+      ['then', 'catch', 'finally'].includes(keyOf(node.callee) ?? '');
+    if (isChained) node = node.callee.object;
+    else if (node.type === 'AwaitExpression' || node.operator === 'void') node = node.argument;
+    else return node;
+  }
+}
+
+/**
+ * @param {string} text One statement, or an expression.
+ * @param {string} nexus What the file calls this package.
+ * @param {string} [name] Of several variables that it declares, the one to rewrite.
+ * @returns {string | undefined} Nothing if it cannot be read.
+ */
+function withSetup(text, nexus, name) {
+  const [first] = parseFile(text)?.body ?? [];
+  if (!first) return undefined;
+  const node = first.declaration ?? first;
+  if (node.type === 'ImportDeclaration')
+    return `await ${nexus}.setup(() => import(${node.source.raw}));`;
+  /** @param {any} declarator */
+  const declares = ({ id }) => name === undefined || id.type !== 'Identifier' || id.name === name;
+  let whole = node.declarations?.find(declares)?.init ?? node.argument;
+  if (node.type === 'ExpressionStatement') whole = node.expression;
+  else if (first.type === 'ExportDefaultDeclaration') whole = node;
+  // What a variable or an export is given is the result. Any other assignment is the effect.
+  while (whole?.type === 'AssignmentExpression' && name !== undefined) whole = whole.right;
+
+  const work = whole ? workIn(whole) : node;
+  const code = text.slice(work.start, work.end);
+  const isEffect =
+    !whole ||
+    ['AssignmentExpression', 'UpdateExpression'].includes(work.type) ||
+    work.operator === 'delete';
+  const body = isEffect
+    ? `{ ${code.replace(/;$/, '')}; }`
+    : code.startsWith('{')
+      ? `(${code})`
+      : code;
+  const call = hasAwait(work)
+    ? `await ${nexus}.setup(async () => ${body})`
+    : `${nexus}.setup(() => ${body})`;
+  return text.slice(first.start, work.start) + call + text.slice(work.end, first.end);
+}
+
+/**
+ * The statement that starts on a line of a file that cannot be parsed whole, such as TypeScript.
+ * @param {string} source
+ * @param {number} line From 0.
+ */
+function statementAt(source, line) {
+  const lines = source.split(/\r?\n/).slice(line, line + MAX_LINES);
+  for (let count = 1; count <= lines.length; count++) {
+    const text = lines.slice(0, count).join('\n').trim();
+    const goesOn = /^\s*\??\./.test(lines[count] ?? '');
+    if (!goesOn && parseFile(text)?.body.length === 1) return text;
+  }
+}
+
+/**
+ * What a file calls this package, if it has a name for the whole of it.
+ * @param {any} program
+ */
+function nexusNameIn(program) {
+  const whole = importsOf(program).find(
+    ({ specifier, path }) =>
+      specifier === 'nexus-parallel' && path.every((key) => key === 'default'),
+  );
+  return whole?.local;
+}
+
+module.exports = { nexusNameIn, statementAt, withSetup };

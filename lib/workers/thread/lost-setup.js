@@ -1,0 +1,64 @@
+'use strict';
+
+// Before a task first runs here, finds out what it would miss of the app's set-up, and repeats the
+// app's bare imports of its packages. The main thread keeps each answer, so most workers only ask.
+
+const { NexusError } = require('../../errors.js');
+const { reviveHandle } = require('../../values/handles.js');
+const { REPORTER } = require('../shared/protocol.js');
+const { loadAs } = require('./modules.js');
+const { setup } = require('./parent.js');
+
+/** @import { Main, Verdict } from '../../setup/reporter.js' */
+/** @import { Question, Usage } from '../../setup/survey.js' */
+
+const MAX_VERDICTS = 1000;
+
+/** @type {Question['setups']} */
+const setupsRun = [];
+/** @type {Map<string, Verdict>} */
+const verdicts = new Map();
+
+/**
+ * @param {Question} question
+ * @param {string} text
+ * @param {boolean} isSetup
+ * @param {boolean} isStrict
+ */
+async function ask(question, text, isSetup, isStrict) {
+  /** @type {Main} */
+  const main = /** @type {any} */ (reviveHandle(REPORTER, []));
+  const key = require('node:crypto').createHash('sha256').update(text).digest('base64');
+  const { verdict, roots } = await main.begin(key);
+  if (verdict) return verdict;
+  return main.end(
+    key,
+    await require('../../setup/survey.js').survey(question, roots, main, isSetup),
+    isStrict,
+  );
+}
+
+/**
+ * @param {Usage} usage
+ * @param {boolean} isSetup
+ * @param {boolean} isStrict
+ */
+async function checkSetup(usage, isSetup, isStrict) {
+  const question = { task: usage, setups: isSetup ? [] : setupsRun, preload: setup.preload };
+  const text = JSON.stringify([
+    usage,
+    isSetup || setupsRun.map(({ id }) => id),
+    setup.preload,
+    isStrict,
+  ]);
+  let verdict = verdicts.get(text);
+  if (!verdict) {
+    verdict = await ask(question, text, isSetup, isStrict);
+    for (const { from, via, specifier } of verdict.imports) await loadAs(via, specifier, from);
+    if (verdicts.size >= MAX_VERDICTS) verdicts.clear();
+    verdicts.set(text, verdict);
+  }
+  if (isStrict && verdict.trouble) throw new NexusError('ERR_NEXUS_LOST_SETUP', verdict.trouble);
+}
+
+module.exports = { checkSetup, setupsRun };

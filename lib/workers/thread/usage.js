@@ -1,0 +1,70 @@
+'use strict';
+
+// What a task's table says about the modules that it uses, for the search for lost set-up.
+
+const { isBuiltin } = require('node:module');
+const { fileOf, packageOf } = require('../../capture/files.js');
+
+/** @import { Recipe } from '../../capture/recipes.js' */
+/** @import { Usage, Use } from '../../setup/survey.js' */
+/** @import { Instance } from './instance.js' */
+
+/** @param {Use} use */
+function isOfInterest({ specifier }) {
+  const isOurs =
+    specifier === 'nexus-parallel' || packageOf(fileOf(specifier) ?? '') === 'nexus-parallel';
+  return !isOurs && !isBuiltin(specifier) && !/^https?:/.test(specifier);
+}
+
+/**
+ * @param {readonly Recipe[]} recipes
+ * @param {Instance} instance
+ * @returns {Usage}
+ */
+function usageOf(recipes, instance) {
+  /** @type {Usage} */
+  const usage = { uses: [], setups: [], functions: [], copies: [] };
+  /** @type {Map<unknown, (string | undefined)[]>} What is read of each value. Undefined is all. */
+  const members = new Map();
+  for (const [index, recipe] of recipes.entries()) {
+    if (recipe.kind !== 'code' || !recipe.file) continue;
+    const { file } = recipe;
+    usage.functions.push([file, recipe.line]);
+    for (const [, specifier] of recipe.loads)
+      usage.uses.push({ from: file, specifier, path: [], isHeld: false });
+    for (const [place, name] of recipe.variables.entries()) {
+      const value = instance.variables[index][name];
+      if (Object(value) !== value) continue;
+      if (!instance.isCopy(value))
+        members.set(value, [
+          ...(members.get(value) ?? []),
+          ...(recipe.members[place] ?? [undefined]),
+        ]);
+      else if (typeof value === 'object') usage.copies.push([file, name]);
+    }
+  }
+  for (const [index, recipe] of recipes.entries()) {
+    const value = instance.table[index];
+    if (recipe.kind === 'counterpart') usage.setups.push(recipe.place.setup);
+    if (recipe.kind === 'factory')
+      usage.uses.push(
+        ...recipe.modules.map((specifier) => ({ specifier, path: [], isHeld: false })),
+      );
+    if (recipe.kind === 'offloaded')
+      usage.uses.push({ specifier: recipe.file, path: [recipe.name], isHeld: false });
+    if (recipe.kind !== 'export' || recipe.origin.via === 'global' || instance.isCopy(value))
+      continue;
+    const { from, specifier, path } = recipe.origin;
+    for (const member of new Set(members.get(value) ?? [undefined]))
+      usage.uses.push({
+        from,
+        specifier,
+        path: [...path.map(String), ...(member ? [member] : [])],
+        isHeld: true,
+      });
+  }
+  usage.uses = usage.uses.filter(isOfInterest);
+  return usage;
+}
+
+module.exports = { usageOf };
