@@ -3,6 +3,7 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Pool, PoolOptions } from './types/pools.js';
+import type { ValueType } from './types/setup.js';
 
 export * from './types/codecs.js';
 export { EventEmitter, type EventMap } from './types/emitter.js';
@@ -22,6 +23,7 @@ export {
   type ServerStats,
   serve,
 } from './types/serve.js';
+export { type SetupOptions, setup, type ValueType } from './types/setup.js';
 export {
   type Atomic,
   atomic,
@@ -64,6 +66,8 @@ export type ErrorCode =
   | 'ERR_NEXUS_FORMAT'
   | 'ERR_NEXUS_CAPTURE'
   | 'ERR_NEXUS_CAPTURE_CHANGED'
+  | 'ERR_NEXUS_SETUP'
+  | 'ERR_NEXUS_LOST_SETUP'
   | 'ERR_NEXUS_UNCLONEABLE'
   | 'ERR_NEXUS_WORKER_EXIT'
   | 'ERR_NEXUS_INVALID_STATE'
@@ -90,6 +94,11 @@ export interface Configuration extends PoolOptions {
    * Arguments and results are still copied. Default: false, or `NEXUS_SAME_THREAD`.
    */
   sameThread?: boolean | undefined;
+  /** Makes a call reject where it would warn of lost set-up. Default: false, or `NEXUS_STRICT`. */
+  strict?: boolean | undefined;
+  /** How the instances of some classes cross to and from tasks. */
+  // biome-ignore lint/suspicious/noExplicitAny: each type has a class and an encoding of its own
+  types?: readonly ValueType<any, any>[] | undefined;
   /** The instances whose stores are copied into tasks. */
   context?: readonly AsyncLocalStorage<unknown>[] | undefined;
   /** Error classes for which `instanceof` is to hold after a task throws. Matched by name. */

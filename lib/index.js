@@ -23,6 +23,7 @@ const middleware = lazyFunction('middleware', () => require('./express/middlewar
 const onMain = lazyFunction('onMain', () => require('./workers/on-main/index.js'));
 const pool = lazyFunction('pool', () => require('./pool.js'));
 const serve = lazyFunction('serve', () => require('./serve/index.js'));
+const setup = lazyFunction('setup', () => require('./workers/setup.js'));
 const transcode = lazyFunction('transcode', () => require('./tasks/codecs.js'));
 const warm = lazyFunction('warm', () => require('./workers/warm.js'));
 
@@ -61,6 +62,7 @@ module.exports = {
   run,
   script,
   serve,
+  setup,
   stats,
   task,
   transcode,

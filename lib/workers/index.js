@@ -5,7 +5,7 @@
 
 const { traceHere } = require('../call-site.js');
 const { parentScope } = require('../calls/control.js');
-const { sources } = require('../capture/recipes.js');
+const { callOptions, sources } = require('../capture/recipes.js');
 const {
   checkFunction,
   checkInteger,
@@ -72,6 +72,7 @@ function callable(request) {
   task.with = (given) => callable(withOptions(request, given));
   requests.set(task, request);
   sources.set(task, request.work.source);
+  callOptions.set(task, request.options);
   return task;
 }
 

@@ -4,6 +4,7 @@
 
 const { workerData } = require('node:worker_threads');
 const { defaultLedger } = require('../calls/ledger.js');
+const { poolObjects } = require('../capture/recipes.js');
 const { settings } = require('../config.js');
 const { threadCount } = require('../native/threads.js');
 
@@ -61,6 +62,6 @@ class Pool {
 const defaultPool = new Pool(settings, defaultLedger);
 
 /** @type {WeakMap<object, Pool>} The pool behind each object that `Nexus.pool` has made. */
-const pools = new WeakMap();
+const pools = /** @type {any} */ (poolObjects);
 
 module.exports = { Pool, defaultPool, isPoolWorker, pools };

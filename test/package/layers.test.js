@@ -9,11 +9,12 @@ const { test } = require('node:test');
 const { ROOT } = require('../support/child.js');
 
 const JAVASCRIPT = [
-  ['errors', 'timers', 'call-site', 'lazy', 'id-table'],
+  ['errors', 'syntax', 'timers', 'call-site', 'lazy', 'id-table'],
   ['bytes', 'checks'],
   ['config', 'emitter'],
   ['calls', 'values'],
   ['native', 'capture'],
+  ['setup'],
   ['tasks', 'workers'],
   ['io'],
   ['express', 'net', 'parallel', 'runtime'],

@@ -5,6 +5,7 @@
 const { types } = require('node:util');
 const { NexusError, misuse } = require('../../errors.js');
 const { reviveHandle } = require('../../values/handles.js');
+const { REPORTER } = require('../shared/protocol.js');
 
 /** @import { Address, Anchor } from '../../values/handles.js' */
 /** @typedef {Anchor & { target?: unknown }} Registered */
@@ -58,6 +59,7 @@ function register(target, site) {
  * @returns {Registered} It has no target if this thread knows none.
  */
 function anchorOf(id) {
+  if (id === REPORTER) return { id, target: require('../../setup/reporter.js').reporter };
   return (typeof id === 'string' ? bySite.get(id) : byId.get(id)?.deref()) ?? { id };
 }
 

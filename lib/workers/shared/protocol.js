@@ -31,7 +31,7 @@ const Cell = Object.freeze({
   ACTIVE: 16,
   /** How many of those mostly wait for a reader: generators, and calls that have detached. */
   DETACHED: 17,
-  /** `POLLING`, `CLAIMING`, the tag of the task whose first synchronous stretch it runs, or 0. */
+  /** `CLAIMING`, the tag of the task whose first synchronous stretch it runs, or 0. */
   CURRENT: 18,
   COUNT: 32,
 });
@@ -79,7 +79,6 @@ const Verdict = Object.freeze({
   UNKNOWN: 9,
 });
 
-const POLLING = -2;
 const CLAIMING = -1;
 
 /**
@@ -233,7 +232,6 @@ module.exports = {
   Flag,
   NO_PARCELS,
   ON_INTERRUPT,
-  POLLING,
   REPORTER,
   Reply,
   Report,
