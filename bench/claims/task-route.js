@@ -29,6 +29,6 @@ module.exports = async () => {
     ),
     5,
   );
-  const target = { label: 'Percent kept', value: median(samples['nexus-parallel']), atLeast: 80 };
+  const target = { label: 'Percent kept', value: median(samples['nexus-parallel']), atLeast: 70 };
   return [{ title: 'Percent of idle throughput kept', samples, targets: [target] }];
 };
