@@ -57,6 +57,10 @@ class Copier {
   unset = [];
   /** @type {Script | undefined} */
   #homeScript;
+  /** @type {Map<Function, Subject>} Helpers that need no inspection of their own. */
+  #neighbours = new Map();
+  /** @type {Blamed} The variable that is being written. */
+  #blamed = { name: '' };
   #closure;
   #source;
 
@@ -123,11 +127,10 @@ class Copier {
     if (Object.hasOwn(fn, 'resolve') && fn.cache && fn.extensions)
       return closure.add(fn, { kind: 'require', file: fileOfRequire(fn) });
     // Without an inspector, the task's scope has to serve its helpers too.
-    const subject = new Subject(
-      fn,
-      canInspect() ? undefined : this.#source.scope,
-      this.#source.site,
-    );
+    const subject =
+      this.#neighbours.get(fn) ??
+      new Subject(fn, canInspect() ? undefined : this.#source.scope, this.#source.site);
+    this.#neighbours.delete(fn);
     if (isNative(fn)) return this.#native(subject);
     const isAtHome = () => search.home !== undefined && subject.script.file === search.home;
     if (
@@ -279,6 +282,8 @@ class Copier {
     const closure = this.#closure;
     if (Object(value) !== value && typeof value !== 'symbol') return;
     if (closure.has(value) || addresses.has(/** @type {any} */ (value))) return;
+    const neighbour = typeof value === 'function' && subject.neighbour(name, value);
+    if (neighbour) return void this.#neighbours.set(value, neighbour);
     const origin = closure.search.asImported(subject, name, value);
     if (origin && !placeOf(value)) closure.addExport(value, origin);
   }
@@ -310,7 +315,9 @@ class Copier {
    * @param {any} value
    */
   #isModuleWrapper(value) {
-    if (typeof value !== 'object' || value === null || types.isProxy(value)) return false;
+    if (typeof value !== 'object' || value === null) return false;
+    // Vitest's wrapper is a Proxy. That of a container may throw at a key that it does not know.
+    if (types.isProxy(value) && !(Symbol.toStringTag in value || 'default' in value)) return false;
     if (value[Symbol.toStringTag] === 'Module' || Object.hasOwn(value, '__esModule')) return true;
     const wrapped = Object.getOwnPropertyDescriptor(value, 'default')?.value;
     return Object(wrapped) === wrapped && this.#closure.search.ofObject(wrapped) !== undefined;
@@ -342,9 +349,6 @@ class Copier {
     );
     return picked;
   }
-
-  /** @type {Blamed} The variable that is being written. */
-  #blamed = { name: '' };
 
   /**
    * @param {Blamed} blamed

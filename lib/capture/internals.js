@@ -4,12 +4,13 @@
 // them into a clear error, where it would otherwise read as a function without variables.
 //
 // Functions are looked into through sessions with this thread's own inspector. Such a session opens
-// no port, and answers before `post` returns. None is left connected, since Node would then keep
-// all that the app logs.
+// no port, and answers before `post` returns. None is left connected for long, since Node keeps all
+// that the app logs meanwhile.
 
 const { Module } = require('node:module');
 const { runInThisContext } = require('node:vm');
 const { NexusError } = require('../errors.js');
+const { now, setTimeout } = require('../timers.js');
 
 /** @import { Session } from 'node:inspector' */
 
@@ -22,13 +23,24 @@ const { NexusError } = require('../errors.js');
 
 /** @typedef {{ id: string, url: string, isModule: boolean }} ListedScript */
 
-/** A function and its scopes pass through this global, which is there only meanwhile. */
-const HOLDER = Symbol.for('nexus-parallel');
-const READ = "globalThis[Symbol.for('nexus-parallel')]";
-const HAND_OVER = `function (...values) { ${READ} = values }`;
+/** @typedef {{ session: Session, holderId: string, isLingering: boolean }} Connection */
 
-/** @type {any} The real global object, which under Jest is not this file's. */
+const GROUP = 'nexus-parallel';
+/** Copies the arguments, which the inspector names by id, to where this file can reach them. */
+const HAND_OVER = 'function (...values) { this.value = values }';
+/** After so many connections within so many milliseconds, the next one stays for that long. */
+const BURST = 8;
+const LINGER = 100;
+
+/** Values pass through here on their way to and from the inspector. */
+/** @type {{ value: any }} */
+const holder = { value: undefined };
+/** @type {Connection | undefined} */
+let connection;
+let sharers = 0;
+/** @type {any} */
 let realGlobal;
+let burst = { start: 0, count: 0 };
 /** @type {Error | null | undefined} Why functions cannot be looked into. Null if they can. */
 let trouble;
 /** @type {Session | undefined} */
@@ -58,14 +70,49 @@ function connect() {
   return session;
 }
 
+/** @returns {Connection} */
+function open() {
+  const session = connect();
+  if (now() - burst.start > LINGER) burst = { start: now(), count: 0 };
+  const isLingering = ++burst.count > BURST;
+  if (isLingering) setTimeout(close, LINGER).unref();
+  // The only way to get a first id is to evaluate an expression, in the real global scope, which
+  // under Jest is not ours. The holder is there for this one call.
+  realGlobal ??= runInThisContext('globalThis');
+  realGlobal[Symbol.for(GROUP)] = holder;
+  try {
+    const expression = `globalThis[Symbol.for('${GROUP}')]`;
+    const holderId = post(session, 'Runtime.evaluate', { expression }).result.objectId;
+    return { session, holderId, isLingering };
+  } finally {
+    delete realGlobal[Symbol.for(GROUP)];
+  }
+}
+
+function close() {
+  // A debugger that attaches later would want to show what was logged.
+  if (connection?.isLingering && !isDebugged())
+    post(connection.session, 'Runtime.discardConsoleEntries');
+  connection?.session.disconnect();
+  connection = undefined;
+}
+
 /**
- * @param {Session} session
+ * @param {Connection} connection
  * @param {Function} fn
  * @returns {Internals}
  */
-function readSlots(session, fn) {
-  realGlobal[HOLDER] = fn;
-  const { objectId } = post(session, 'Runtime.evaluate', { expression: READ }).result;
+function readSlots({ session, holderId }, fn) {
+  /** @type {(functionDeclaration: string, args?: unknown[]) => any} */
+  const onHolder = (functionDeclaration, args) =>
+    post(session, 'Runtime.callFunctionOn', {
+      objectId: holderId,
+      objectGroup: GROUP,
+      functionDeclaration,
+      arguments: args,
+    });
+  holder.value = fn;
+  const { objectId } = onHolder('function () { return this.value }').result;
   /** @type {{ name: string, value: any }[]} */
   const slots =
     post(session, 'Runtime.getProperties', { objectId, ownProperties: true }).internalProperties ??
@@ -74,9 +121,8 @@ function readSlots(session, fn) {
   const slot = (name) => slots.find((each) => each.name === name)?.value;
   /** @param {string[]} names */
   const valuesOf = (names) => {
-    const call = { objectId, functionDeclaration: HAND_OVER, arguments: names.map(slot) };
-    post(session, 'Runtime.callFunctionOn', call);
-    return realGlobal[HOLDER];
+    onHolder(HAND_OVER, names.map(slot));
+    return holder.value;
   };
   if (slot('[[TargetFunction]]'))
     return {
@@ -93,10 +139,6 @@ function readSlots(session, fn) {
   };
 }
 
-/** @type {Session | undefined} */
-let shared;
-let sharers = 0;
-
 /**
  * Lets all the inspections of an action share one session.
  * @template T
@@ -107,20 +149,20 @@ function inOneSession(action) {
   try {
     return action();
   } finally {
-    if (--sharers === 0 && shared) {
-      delete realGlobal[HOLDER];
-      shared.disconnect();
-      shared = undefined;
+    if (--sharers === 0 && holder.value !== undefined) {
+      holder.value = undefined;
+      if (connection?.isLingering)
+        post(connection.session, 'Runtime.releaseObjectGroup', { objectGroup: GROUP });
+      else close();
     }
   }
 }
 
 /** @param {Function} fn */
 function inspectUnchecked(fn) {
-  realGlobal ??= runInThisContext('globalThis');
   return inOneSession(() => {
-    shared ??= connect();
-    return readSlots(shared, fn);
+    connection ??= open();
+    return readSlots(connection, fn);
   });
 }
 

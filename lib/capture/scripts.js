@@ -54,14 +54,19 @@ class Text {
    * @param {number} end
    */
   bindingOf(name, start, end) {
-    return this.scopes?.references.find(
-      ({ identifier, binding }) =>
-        identifier.name === name &&
-        identifier.start >= start &&
-        identifier.end <= end &&
-        binding &&
-        (binding.scope.node.start < start || binding.scope.node.end > end || !binding.scope.parent),
-    )?.binding;
+    const references = this.scopes?.references ?? [];
+    let [at, high] = [0, references.length];
+    while (at < high) {
+      const middle = (at + high) >> 1;
+      if (references[middle].identifier.start < start) at = middle + 1;
+      else high = middle;
+    }
+    for (; at < references.length && references[at].identifier.start < end; at++) {
+      const { identifier, binding } = references[at];
+      const around = identifier.name === name ? binding?.scope : undefined;
+      if (around && (!around.parent || around.node.start < start || around.node.end > end))
+        return binding;
+    }
   }
 
   get scopes() {
@@ -71,6 +76,10 @@ class Text {
 }
 
 class Script {
+  /** How often the inspector has looked into its functions. */
+  looks = 0;
+  /** @type {Map<string, Internals['location']>} See `Subject#neighbour`. */
+  neighbours = new Map();
   /** @type {WeakRef<Text> | undefined} A syntax tree is large, and seldom needed for long. */
   #text;
   /** @type {string | undefined} */

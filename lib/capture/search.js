@@ -143,7 +143,7 @@ class Search {
         this.#near.add(exporter);
       return bindings;
     }
-    const top = subject.topScope;
+    const top = subject.internals.scopes.slice(-1);
     for (const binding of script.file ? importsFor(subject) : []) {
       if (binding.via !== 'import' || !scopeWith(top, binding.local)) continue;
       try {

@@ -4,7 +4,8 @@
 
 const { framesOf } = require('../call-site.js');
 const { NexusError } = require('../errors.js');
-const { syntaxOf } = require('../syntax/function.js');
+const { anchorOffset, syntaxOf } = require('../syntax/function.js');
+const { isFunction, positionAt } = require('../syntax/parse.js');
 const { sourceOf } = require('../values/classes.js');
 const { canInspect, inspectFunction, scopeWith } = require('./internals.js');
 const { isUserGlobal } = require('./origins.js');
@@ -19,15 +20,11 @@ const { scriptAt, scriptNear } = require('./scripts.js');
 const COVERAGE = /^cov_\w+$/;
 /** The value of a variable that has none yet. */
 const UNSET = Symbol('unset');
-/** After this many looks at one function, its file is parsed to see whether more are needed. */
-const LOOKS_BEFORE_PARSING = 16;
+/** After this many looks into a script's functions, parsing it is likely to cost less than more would. */
+const LOOKS_BEFORE_PARSING = 8;
 
-/**
- * What is kept of each function. `scopes` is there once its variables are known to be constants, and
- * holds only those, which the function keeps alive anyway.
- * @type {WeakMap<Function, { looks: number, location: Internals['location'], scopes?: Internals['scopes'] }>}
- */
-const seen = new WeakMap();
+/** @type {WeakMap<Function, Internals['location']>} */
+const locations = new WeakMap();
 
 /**
  * @param {string} message
@@ -86,11 +83,9 @@ class Subject {
   /** @returns {Internals} */
   #inspect() {
     if (this.#scope && !canInspect()) return { scopes: [] };
-    const known = seen.get(this.fn);
-    if (known?.scopes) return { scopes: known.scopes, location: known.location };
     try {
       const internals = inspectFunction(this.fn);
-      seen.set(this.fn, { looks: (known?.looks ?? 0) + 1, location: internals.location });
+      locations.set(this.fn, internals.location);
       return internals;
     } catch (cause) {
       throw captureError(
@@ -101,14 +96,48 @@ class Subject {
     }
   }
 
-  /** The variables of its ES module, as a list of one scope. */
-  get topScope() {
-    const { scopes } = seen.get(this.fn)?.scopes ? inspectFunction(this.fn) : this.internals;
-    return scopes.slice(-1);
+  get location() {
+    return this.#internals?.location ?? locations.get(this.fn) ?? this.internals.location;
   }
 
-  get location() {
-    return (seen.get(this.fn) ?? this.internals).location;
+  /**
+   * Examines a function without the inspector, if this one's variable is a constant that was declared
+   * as that very function. The two then share the scopes from the variable's outwards.
+   * @param {string} name
+   * @param {Function} fn The variable's value.
+   * @returns {Subject | undefined}
+   */
+  neighbour(name, fn) {
+    const { script, location: own } = this;
+    if (this.#scope || !own || !script.id || script.looks++ < LOOKS_BEFORE_PARSING)
+      return undefined;
+    const key = `${own.lineNumber}:${own.columnNumber}:${name}`;
+    if (!script.neighbours.has(key)) script.neighbours.set(key, this.#declaredAt(name));
+    const location = script.neighbours.get(key);
+    const { scopes } = this.internals;
+    const scope = location && scopeWith(scopes, name);
+    if (!scope) return undefined;
+    const subject = new Subject(fn);
+    subject.#internals = { scopes: scopes.slice(scopes.indexOf(scope)), location };
+    subject.#script = script;
+    return subject;
+  }
+
+  /**
+   * @param {string} name
+   * @returns {Internals['location']} That of the function which a variable has held from the start.
+   */
+  #declaredAt(name) {
+    const binding = this.bindingOf(name);
+    const node = binding?.kind === 'function' ? binding.node : binding?.node.init;
+    const isFixed =
+      binding &&
+      binding.kind !== 'var' &&
+      !binding.isAssigned &&
+      binding.node.id === binding.identifier;
+    if (!isFixed || !isFunction(node)) return undefined;
+    const { line, column } = positionAt(this.text.starts, anchorOffset(node, this.text.source));
+    return { scriptId: this.script.id, lineNumber: line, columnNumber: column };
   }
 
   #callers = () => [
@@ -159,7 +188,7 @@ class Subject {
         `The task's ${this.title} uses ${obstacle}, which cannot come along. Pass what it needs as an argument`,
       );
     }
-    const captures = variables.flatMap((variable) => {
+    return variables.flatMap((variable) => {
       if (COVERAGE.test(variable.name)) return [{ variable, value: COVERAGE }];
       const holder = this.#holderOf(variable);
       try {
@@ -168,27 +197,6 @@ class Subject {
         return [{ variable, value: UNSET }];
       }
     });
-    if (!this.#scope) this.#keepIfConstant(captures);
-    return captures;
-  }
-
-  /**
-   * Spares the inspector for a helper that many closures use.
-   * @param {{ variable: Variable, value: unknown }[]} captures
-   */
-  #keepIfConstant(captures) {
-    const known = seen.get(this.fn);
-    if (known?.looks !== LOOKS_BEFORE_PARSING || known.scopes) return;
-    const isConstant = captures.every(({ variable, value }) => {
-      const binding =
-        value === undefined || value === UNSET ? undefined : this.bindingOf(variable.name);
-      // The exporting module may assign to an import, and a `var` in a loop is initialised anew.
-      return binding && binding.kind !== 'import' && binding.kind !== 'var' && !binding.isAssigned;
-    });
-    if (isConstant)
-      known.scopes = [
-        Object.fromEntries(captures.map(({ variable, value }) => [variable.name, value])),
-      ];
   }
 
   /**

@@ -207,4 +207,4 @@ function syntaxOf(source) {
   return syntax;
 }
 
-module.exports = { syntaxOf };
+module.exports = { anchorOffset, syntaxOf };

@@ -4,11 +4,15 @@
 
 const acorn = require('acorn');
 
-/** Node 20 still accepts `import … assert { … }`, which the language has replaced by `with`. */
 const Parser = acorn.Parser.extend(
   (/** @type {any} */ Base) =>
     /** @type {any} */ (
       class extends Base {
+        // V8 has found no name declared twice, and acorn's check for that takes quadratic time.
+        declareName() {}
+        checkLocalExport() {}
+
+        // Node 20 still accepts `import … assert { … }`, which the language has replaced by `with`.
         parseWithClause() {
           if (this.isContextual('assert') && !this.canInsertSemicolon())
             this.type = Reflect.get(acorn.tokTypes, '_with');

@@ -102,7 +102,7 @@ class Scopes {
         node,
         statement,
         scope,
-        isAssigned: false,
+        isAssigned: kind === 'function' && scope !== this.#scope,
       });
   }
 

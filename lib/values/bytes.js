@@ -3,10 +3,13 @@
 // Numbers and strings as bytes, little-endian.
 
 const { Buffer } = require('node:buffer');
+const { Tag } = require('./tags.js');
 
 /** @import { Parcel, Portable } from './tags.js' */
 
 const SLAB = 64 * 1024;
+/** An estimate may be far too high. */
+const MOST_EXPECTED = 4 * 2 ** 20;
 /** Up to this many bytes, a loop beats a call into Node. */
 const SHORT = 24;
 /** The same for writing a string, where the call needs a test of the encoding first. */
@@ -15,6 +18,14 @@ const SHORT_TO_WRITE = 63;
 /** How a string is stored. UTF-16 keeps the lone surrogates that UTF-8 would replace. */
 const ENCODINGS = /** @type {const} */ (['latin1', 'utf16le']);
 const BEYOND_LATIN1 = /[\u0100-\uffff]/;
+
+const scratchBytes = new Uint8Array(8);
+const scratch = new DataView(scratchBytes.buffer);
+
+/** @param {string} text */
+function isLatin1(text) {
+  return !BEYOND_LATIN1.test(text);
+}
 
 /**
  * The unused end of the latest slab. Small messages share one allocation; a writer takes the slab
@@ -47,6 +58,11 @@ class Writer {
     if (this.#at + size > this.#buffer.length) this.#grow(size);
   }
 
+  /** @param {number} size An estimate of what is to come. Growing step by step would copy it all again. */
+  expect(size) {
+    this.#reserve(Math.min(Math.ceil(size * 1.25), MOST_EXPECTED));
+  }
+
   /** @param {number} size */
   #grow(size) {
     const larger = Buffer.allocUnsafeSlow(Math.max(SLAB, this.length * 2 + size));
@@ -69,16 +85,42 @@ class Writer {
     this.#buffer[this.#at++] = rest;
   }
 
+  /**
+   * @param {number} tag
+   * @param {number} value As for `count`.
+   */
+  tagged(tag, value) {
+    this.#reserve(6);
+    const buffer = this.#buffer;
+    let at = this.#at;
+    let rest = value;
+    buffer[at++] = tag;
+    for (; rest > 0x7f; rest >>>= 7) buffer[at++] = rest | 0x80;
+    buffer[at++] = rest;
+    this.#at = at;
+  }
+
   /** @param {number} value */
   double(value) {
     this.#reserve(8);
-    this.#at = this.#buffer.writeDoubleLE(value, this.#at);
+    const buffer = this.#buffer;
+    const at = this.#at;
+    scratch.setFloat64(0, value, true);
+    for (let index = 0; index < 8; index++) buffer[at + index] = scratchBytes[index];
+    this.#at = at + 8;
+  }
+
+  /** @param {number} value It is written with its tag. */
+  number(value) {
+    if (Object.is(value >>> 0, value)) return this.tagged(Tag.COUNT, value >>> 0);
+    this.byte(Tag.DOUBLE);
+    this.double(value);
   }
 
   /** @param {string} text */
   string(text) {
     if (text.length <= SHORT_TO_WRITE && this.#shortLatin1(text)) return;
-    const wide = Number(BEYOND_LATIN1.test(text));
+    const wide = Number(!isLatin1(text));
     this.count(text.length * 2 + wide);
     this.#reserve(text.length << wide);
     this.#at += this.#buffer.write(text, this.#at, text.length << wide, ENCODINGS[wide]);
@@ -168,8 +210,17 @@ class Reader {
 
   string() {
     const header = this.count();
-    const wide = header & 1;
-    const size = (header >>> 1) << wide;
+    return this.characters(header >>> 1, (header & 1) === 1);
+  }
+
+  /**
+   * @param {number} length
+   * @param {boolean} isWide
+   * @returns {string}
+   */
+  characters(length, isWide) {
+    const wide = Number(isWide);
+    const size = length << wide;
     const start = this.#at;
     this.#at += size;
     const buffer = this.#buffer;
@@ -214,4 +265,4 @@ function recycle({ bytes, start, end }) {
   if (bytes === spare && end === spareAt) spareAt = start;
 }
 
-module.exports = { Reader, Writer, copyBytes, recycle };
+module.exports = { Reader, Writer, copyBytes, isLatin1, recycle };

@@ -12,6 +12,7 @@ const { Reader } = require('./bytes.js');
 const { blankError, completeError, restoreField } = require('./error-parts.js');
 const { reviveHandle } = require('./handles.js');
 const { remake } = require('./remade.js');
+const { readRows } = require('./rows.js');
 const { Tag } = require('./tags.js');
 const { typeByKey } = require('./types.js');
 const { Uncloneable } = require('./uncloneable.js');
@@ -48,8 +49,6 @@ function wrongType(what) {
 class Decoder {
   /** @type {unknown[]} */
   #seen = [];
-  /** @type {string[][] | undefined} */
-  #shapes;
   #in;
   #extras;
   #table;
@@ -119,12 +118,11 @@ class Decoder {
       }
       case Tag.TYPED:
         return this.#typed();
-      case Tag.SHAPE:
-      case Tag.SHAPED:
+      case Tag.ROWS:
       case Tag.REMADE:
         if (this.#isForeign) throw new RangeError(`Unknown tag ${tag}`);
-        if (tag === Tag.REMADE) return this.#keep(remake(input.string(), input.string()));
-        return this.#shaped(tag);
+        if (tag === Tag.REMADE) return this.keep(remake(input.string(), input.string()));
+        return this.#rows();
       default:
         return this.#object(tag);
     }
@@ -171,7 +169,7 @@ class Decoder {
    * @template T
    * @param {T} object
    */
-  #keep(object) {
+  keep(object) {
     this.#seen.push(object);
     return object;
   }
@@ -181,47 +179,47 @@ class Decoder {
     const input = this.#in;
     switch (tag) {
       case Tag.OBJECT:
-        return this.properties(this.#keep({}));
+        return this.properties(this.keep({}));
       case Tag.BARE_OBJECT:
-        return this.properties(this.#keep(Object.create(null)));
+        return this.properties(this.keep(Object.create(null)));
       case Tag.LIST:
-        return this.list(this.#keep([]));
+        return this.list(this.keep([]));
       case Tag.ARRAY:
-        return Object.assign(this.properties(this.#keep([])), { length: input.count() });
+        return Object.assign(this.properties(this.keep([])), { length: input.count() });
       case Tag.MAP: {
-        const map = this.#keep(new Map());
+        const map = this.keep(new Map());
         for (let left = input.count(); left > 0; left--) map.set(this.read(), this.read());
         return this.properties(map);
       }
       case Tag.SET: {
-        const set = this.#keep(new Set());
+        const set = this.keep(new Set());
         for (let left = input.count(); left > 0; left--) set.add(this.read());
         return this.properties(set);
       }
       case Tag.DATE:
-        return this.properties(this.#keep(new Date(input.double())));
+        return this.properties(this.keep(new Date(input.double())));
       case Tag.REGEXP: {
-        const pattern = this.#keep(new RegExp(input.string(), input.string()));
+        const pattern = this.keep(new RegExp(input.string(), input.string()));
         pattern.lastIndex = this.read();
         return this.properties(pattern);
       }
       case Tag.BOXED: {
         const primitive = this.read();
         if (primitive === undefined || typeof primitive === 'object') wrongType('A boxed value');
-        return this.#keep(Object(primitive));
+        return this.keep(Object(primitive));
       }
       case Tag.URL:
-        return this.#keep(new URL(input.string()));
+        return this.keep(new URL(input.string()));
       case Tag.SEARCH_PARAMS:
-        return this.#keep(new URLSearchParams(input.string()));
+        return this.keep(new URLSearchParams(input.string()));
       case Tag.ARRAY_BUFFER:
-        return this.#keep(this.#memory()[0]);
+        return this.keep(this.#memory()[0]);
       case Tag.VIEW:
-        return this.#keep(this.#view());
+        return this.keep(this.#view());
       case Tag.ATOMIC: {
         const memory = this.read();
         if (!isSharedArrayBuffer(memory)) wrongType("An atomic's memory");
-        return this.#keep(new Atomic(memory));
+        return this.keep(new Atomic(memory));
       }
       case Tag.ERROR:
         return this.#error();
@@ -230,15 +228,10 @@ class Decoder {
     }
   }
 
-  /** @param {number} tag */
-  #shaped(tag) {
-    this.#shapes ??= [];
-    if (tag === Tag.SHAPE) this.#shapes.push(this.list());
-    const keys = this.#shapes[tag === Tag.SHAPE ? this.#shapes.length - 1 : this.#in.count()];
-    /** @type {Record<string, unknown>} */
-    const object = this.#keep({});
-    for (let index = 0; index < keys.length; index++) object[keys[index]] = this.read();
-    return object;
+  #rows() {
+    const [bytes, isWide] = lookUp(this.#extras, this.#in.count());
+    const text = new Reader({ bytes, start: 0, end: bytes.length, extras: [] });
+    return readRows(this.keep([]), this.list(), this.#in, [text, isWide], this);
   }
 
   #typed() {
@@ -297,7 +290,7 @@ class Decoder {
       if (linked !== undefined && typeof linked !== 'function') wrongType('A class');
       chain.push([className, linked]);
     }
-    const error = this.#keep(blankError(chain, settings().errors, name));
+    const error = this.keep(blankError(chain, settings().errors, name));
     this.#errorDepth++;
     for (const isOwn of [true, false]) {
       for (let left = input.count(); left > 0; left--) {

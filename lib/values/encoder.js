@@ -12,8 +12,9 @@ const { addresses } = require('./handles.js');
 const { hidesState } = require('./hidden-state.js');
 const { hasHole, isEmptyRoot, keysOf } = require('./keys.js');
 const { recipeFor } = require('./remade.js');
+const { columnsOf, writeRows } = require('./rows.js');
 const { salvage } = require('./salvage.js');
-const { Shapes } = require('./shapes.js');
+const { Seen } = require('./seen.js');
 const { Tag } = require('./tags.js');
 const { typesInForce } = require('./types.js');
 const { Uncloneable } = require('./uncloneable.js');
@@ -31,7 +32,7 @@ const { Uncloneable } = require('./uncloneable.js');
  *   be copied on account of one of its classes. Without it, the class's text alone decides.
  * @property {boolean} [exact] For captured variables: ask of every function and object as well, and
  *   keep accessors and hidden properties.
- * @property {boolean} [isDataOnly] Refuse the objects that the other side would have to remake.
+ * @property {boolean} [isDataOnly] Use only the tags of the first stored format, and `TYPED`.
  * @property {boolean} [isStored] The reader may be another release, and knows only named types.
  * @property {readonly Type[] | undefined} [types] In place of those in force.
  * @property {number} [large] In place of `LARGE`.
@@ -41,19 +42,15 @@ const MAX_DEPTH = 1000;
 /** From this many bytes on, a string or buffer travels as an extra. */
 const LARGE = 32 * 1024;
 
-/** A message with fewer objects than this is too small to gain from shapes. */
-const SHAPES_FROM = 8;
-
-/** In place of an object's number, until `decode` could have made it. */
-const BEING_ENCODED = -1;
-
 /** @type {readonly never[]} */
 const NONE = Object.freeze([]);
 
 class Encoder {
   #out = new Writer();
-  /** @type {Map<object, number> | undefined} */
+  /** @type {Seen | undefined} */
   #seen;
+  /** @type {Set<object> | undefined} The objects whose types' encodings are being written. */
+  #beingEncoded;
   /** @type {any[]} */
   #extras = [];
   /** @type {any[]} */
@@ -66,8 +63,6 @@ class Encoder {
   #moved;
   #large;
   #types;
-  /** @type {Shapes | undefined} */
-  #shapes;
   /** @type {Map<unknown, Link | undefined> | undefined} The classes of the instances so far. */
   #classLinks;
   /** Whether it only tries out a part of an error, and can skip the errors inside. */
@@ -100,10 +95,7 @@ class Encoder {
   write(value) {
     const out = this.#out;
     if (typeof value === 'number') {
-      const isCount = Object.is(value >>> 0, value);
-      out.byte(isCount ? Tag.COUNT : Tag.DOUBLE);
-      if (isCount) out.count(value);
-      else out.double(value);
+      out.number(value);
     } else if (typeof value === 'string') {
       if (value.length >= this.#large) this.#extra(value, value.length);
       else this.#text(Tag.STRING, value);
@@ -165,6 +157,7 @@ class Encoder {
   }
 
   /**
+   * Writes a value that is under a key, which an error then names.
    * @param {PropertyKey} key
    * @param {unknown} value
    */
@@ -232,11 +225,11 @@ class Encoder {
 
   /** @param {any} value */
   #object(value) {
-    this.#seen ??= new Map();
-    const index = this.#seen.get(value);
-    if (index === BEING_ENCODED)
-      throw new Uncloneable("part of what its own type's encode() gives");
+    this.#seen ??= new Seen();
+    const index = this.#seen.meet(value);
     if (index !== undefined) {
+      if (this.#beingEncoded?.has(value))
+        throw new Uncloneable("part of what its own type's encode() gives");
       this.#out.byte(Tag.SEEN);
       return this.#out.count(index);
     }
@@ -245,12 +238,10 @@ class Encoder {
     if (++this.#depth > MAX_DEPTH) {
       throw new Uncloneable(`nested over ${MAX_DEPTH} levels deep`, 'ERR_NEXUS_TOO_LARGE');
     }
-    const number = this.#seen.size;
-    this.#seen.set(value, number);
 
     const prototype = Object.getPrototypeOf(value);
-    if (type) this.#typed(type, value, number);
-    else if (prototype === Object.prototype) this.#plain(value, number);
+    if (type) this.#typed(type, value);
+    else if (prototype === Object.prototype) this.#record(Tag.OBJECT, value);
     else if (prototype === Array.prototype) this.#array(value);
     else if (prototype === null) this.#record(Tag.BARE_OBJECT, value);
     else if (classes.isError(value)) this.#error(value);
@@ -267,42 +258,45 @@ class Encoder {
   /**
    * @param {Type} type
    * @param {any} value
-   * @param {number} number Its number among the objects.
    */
-  #typed(type, value, number) {
-    const seen = /** @type {Map<object, number>} */ (this.#seen);
+  #typed(type, value) {
     this.#text(Tag.TYPED, type.key);
     this.typeKeys ??= new Set();
     this.typeKeys.add(type.key);
-    seen.set(value, BEING_ENCODED);
+    this.#beingEncoded ??= new Set();
+    this.#beingEncoded.add(value);
     this.write(type.encode(value));
     this.write(classes.isError(value) ? value.stack : undefined);
-    seen.set(value, number);
+    this.#beingEncoded.delete(value);
   }
 
   /**
-   * Rows mostly have the same keys, which are then written once.
-   * @param {any} object
-   * @param {number} number Its number among the objects.
+   * @param {readonly unknown[]} list
+   * @param {string[]} keys
    */
-  #plain(object, number) {
-    const { exact, isStored } = this.#linker;
-    if (number < SHAPES_FROM || exact || isStored) return this.#record(Tag.OBJECT, object);
-    const keys = keysOf(object, false);
-    this.#shapes ??= new Shapes();
-    const shape = this.#shapes.numberOf(keys);
-    if (shape >= 0) {
-      this.#out.byte(Tag.SHAPED);
-      this.#out.count(shape);
-    } else if (this.#shapes.add(keys)) {
-      this.#out.byte(Tag.SHAPE);
-      this.list(keys);
-    } else {
-      this.#out.byte(Tag.OBJECT);
-      return this.properties(object, keys);
-    }
-    for (let index = 0; index < keys.length; index++)
-      this.#member(keys[index], object[keys[index]]);
+  #rows(list, keys) {
+    const slot = this.#extras.push(undefined) - 1;
+    this.#out.tagged(Tag.ROWS, slot);
+    this.list(keys);
+    const text = writeRows(
+      list,
+      keys,
+      this.#out,
+      /** @type {Seen} */ (this.#seen),
+      (index, key, value) => {
+        if (key === undefined) return this.#member(index, value);
+        try {
+          this.#depth++;
+          this.#member(key, value);
+          this.#depth--;
+        } catch (thrown) {
+          throw Uncloneable.within(thrown, index, undefined);
+        }
+      },
+    );
+    this.#extras[slot] = text;
+    this.#transfer.push(text[0].buffer);
+    this.#extraSize += text[0].length;
   }
 
   /**
@@ -318,6 +312,9 @@ class Encoder {
   #array(array) {
     // Listing an array's keys would make a string of each index. Its values give the count as well.
     if (Object.values(array).length === array.length && !hasHole(array)) {
+      const { exact, isDataOnly } = this.#linker;
+      const keys = exact || isDataOnly || this.#types.length > 0 ? undefined : columnsOf(array);
+      if (keys) return this.#rows(array, keys);
       this.#out.byte(Tag.LIST);
       this.list(array);
     } else {
@@ -353,7 +350,7 @@ class Encoder {
       this.#moved.includes(value)
     ) {
       // Extras are not numbered among the objects: `postMessage` keeps their identity.
-      this.#seen?.delete(value);
+      this.#seen?.forget(value);
       this.#extra(value, 0);
     } else {
       const recipe = this.#linker.isDataOnly ? undefined : recipeFor(value);
@@ -484,7 +481,7 @@ class Encoder {
   #canWrite(value) {
     const trial = new Encoder(this.#linker, this.#moved);
     trial.#isTrial = true;
-    trial.#seen = new Map();
+    trial.#seen = new Seen();
     trial.#depth = this.#depth;
     const isWritten = trial.#attempt(() => trial.write(value));
     recycle(trial.finish());
@@ -496,13 +493,9 @@ class Encoder {
    * @returns {boolean} False, with nothing written, if that fails.
    */
   #attempt(write) {
-    const seen = /** @type {Map<object, number>} */ (this.#seen);
+    const seen = /** @type {Seen} */ (this.#seen);
     const [length, objects, depth] = [this.#out.length, seen.size, this.#depth];
-    const [extras, anchors, shapes] = [
-      this.#extras.length,
-      this.#anchors?.length,
-      this.#shapes?.size,
-    ];
+    const [extras, anchors] = [this.#extras.length, this.#anchors?.length];
     try {
       write();
       const hasHandles = this.#extras.length > extras || this.#anchors?.length !== anchors;
@@ -510,11 +503,9 @@ class Encoder {
     } catch {
       // A getter that fails is one more part that cannot cross.
     }
-    if (seen.size > objects)
-      for (const object of [...seen.keys()].slice(objects)) seen.delete(object);
+    seen.truncate(objects);
     this.#out.length = length;
     this.#depth = depth;
-    this.#shapes?.truncate(shapes ?? 0);
     if (this.#linker.isStored) {
       this.#extras.length = extras;
       this.#anchors = anchors ? this.#anchors?.slice(0, anchors) : undefined;

@@ -66,10 +66,10 @@ const Tag = Object.freeze({
   HANDLE: 30,
   /** The key of a type from `configure({ types })`, what its `encode` gave, and an error's stack. */
   TYPED: 31,
-  /** The keys of a plain object, which later objects refer to, then its values. It is never stored. */
-  SHAPE: 32,
-  /** The number of an earlier shape, then the values. It is never stored. */
-  SHAPED: 33,
+  /** See `rows.js`. These two are never stored. */
+  ROWS: 32,
+  /** Among rows, a row. In a row, the length of the next string of their text. */
+  ROW: 33,
   /** See `remade.js`. It is never stored. */
   REMADE: 34,
 });

@@ -1,6 +1,6 @@
 'use strict';
 
-// Something that can be called on a worker. The parser, the inspector and the pool load on first use.
+// Something that can be called on a worker. The parser, the inspector and the pool load with the first task.
 
 const { types } = require('node:util');
 const { readControl } = require('../calls/control.js');
@@ -33,6 +33,18 @@ require('./root-context.js');
  * @property {boolean} [isRelayed] Its caller is in another process, so a stack trace here is no use.
  */
 
+let isPrepared = false;
+
+/**
+ * Loads what a first call needs as soon as the first task is made. That is mostly while the app
+ * starts, when no request is waiting.
+ * @param {Function} fn
+ */
+function prepare(fn) {
+  require('./dispatcher.js');
+  isPrepared = require('../capture/prepare.js').prepareCapture(fn);
+}
+
 class Work {
   /** The time for which its calls have lately kept a thread busy. */
   threadTime = new MovingMean();
@@ -43,6 +55,7 @@ class Work {
   constructor(source) {
     this.source = source;
     this.isGenerator = 'fn' in source && types.isGeneratorFunction(source.fn);
+    if (!isPrepared && 'fn' in source && !defaultPool.isLocal) prepare(source.fn);
   }
 
   /** The name of its function or its export. */
