@@ -116,20 +116,22 @@ async function mapOn(on, iterable, fn, given) {
       let done = 0;
       let running = 0;
       let hasFailed = false;
-      /** The timeout is for the whole, from when the first item started. */
-      let deadline = Infinity;
+      /** The timeout is for the whole, and counts the time during which some chunk was running. */
+      let used = 0;
+      let lastEnd = 0;
 
       /** @param {[start: number, end: number]} range */
       async function runRange(range) {
         const [start, end] = range;
-        const left = Math.min(timeout, deadline - now());
+        const left = timeout - used;
         if (left <= 0) throw timeoutError(timeout);
         const outcome = await launch(request, [items.slice(start, end), start], left).catch(
           (error) => {
             // A smaller chunk may fit, and the end of another makes room.
             if (isNoRoom(error) && (end - start > 1 || running > 1)) return undefined;
             if (isNoRoom(error)) ledger.count('refused');
-            throw error?.code === 'ERR_NEXUS_TIMEOUT' && now() >= deadline - 1
+            throw error?.code === 'ERR_NEXUS_TIMEOUT' &&
+              error.message === timeoutError(left).message
               ? timeoutError(timeout)
               : renumber(error, start);
           },
@@ -141,7 +143,8 @@ async function mapOn(on, iterable, fn, given) {
           return;
         }
         const [chunk, milliseconds] = outcome;
-        deadline = Math.min(deadline, now() - milliseconds + timeout);
+        used += Math.min(milliseconds, now() - lastEnd);
+        lastEnd = now();
         for (let index = 0; index < chunk.length; index++) results[start + index] = chunk[index];
         chunker.learn(range, chunk.length, milliseconds);
         done += chunk.length;

@@ -30,9 +30,7 @@ function onResize() {
  */
 function onExit() {
   const workers = [...sets].flatMap(({ all }) => all);
-  let pending = workers.filter(
-    (worker) => worker.hasWorked && worker.active === 0 && worker.state !== 'terminating',
-  );
+  let pending = workers.filter(({ hasClaimed, state }) => hasClaimed && state !== 'terminating');
   for (const worker of pending) worker.send({ type: 'stop', waitsForTimers: hasRunOut });
   const started = now();
   const pings = new Map(pending.map((worker) => [worker, worker.ping()]));

@@ -8,45 +8,28 @@ const { Aging, PriorityQueue } = require('./priority-queue.js');
 
 /** @import { TaskCall } from './task-call.js' */
 
-/**
- * The semaphores that a call and the calls that wait for it hold.
- * @param {any} caller
- * @returns {Semaphore[]}
- */
-function heldBy(caller) {
-  const held = [];
-  for (let call = caller; call && !call.settled; call = call.control.caller) {
-    if (call.permit) held.push(call.permit);
-  }
-  return held;
-}
-
 class Semaphore {
+  /** It is below 0 while permits are on loan. */
   #free;
   /** @type {LinkedList<TaskCall>} */
   #byAge = new LinkedList();
   /** @type {PriorityQueue<TaskCall>} */
   #byUrgency = new PriorityQueue();
   #aging = new Aging();
-  /** @type {Map<TaskCall, Semaphore[]>} What the callers of each waiting call hold meanwhile. */
-  #blocked = new Map();
-  /** How many calls, in any semaphore, a holder of this one is waiting for. */
-  #awaited = 0;
+  /**
+   * The holders that have made a call, through `onMain`, which had to wait. That call could be waiting
+   * for them in turn, so each lends its permit to such calls.
+   * @type {Set<TaskCall>}
+   */
+  #lenders = new Set();
 
   /** @param {number} permits */
   constructor(permits) {
     this.#free = permits;
   }
 
-  /**
-   * Whether a new call has to wait. A call that a task makes through `onMain` passes the limit if
-   * waiting could deadlock: that task holds this semaphore, or the two might wait for each other.
-   * @param {unknown} caller
-   */
-  isFullFor(caller) {
-    if (this.#free > 0) return false;
-    const held = heldBy(caller);
-    return !held.includes(this) && !(held.length > 0 && this.#awaited > 0);
+  get isFull() {
+    return this.#free <= 0;
   }
 
   /** @param {TaskCall} call */
@@ -61,9 +44,11 @@ class Semaphore {
     this.#byUrgency.add(call);
     call.heldBy = this;
     call.executor.held++;
-    const held = heldBy(call.control.caller);
-    if (held.length > 0) this.#blocked.set(call, held);
-    for (const semaphore of held) semaphore.#awaited++;
+    let caller = /** @type {TaskCall | undefined} */ (call.control.caller);
+    for (; caller; caller = /** @type {TaskCall | undefined} */ (caller.control.caller)) {
+      if (caller.permit) caller.permit.#lend(caller);
+    }
+    this.#admit();
   }
 
   /** @param {TaskCall} call One that waits here. */
@@ -72,18 +57,38 @@ class Semaphore {
     this.#byUrgency.remove(call);
     call.heldBy = undefined;
     call.executor.held--;
-    for (const semaphore of this.#blocked.get(call) ?? []) semaphore.#awaited--;
-    this.#blocked.delete(call);
   }
 
-  release() {
-    const oldest = this.#byAge.first;
-    if (++this.#free <= 0 || !oldest) return;
-    const next = this.#aging.isDue(oldest) ? oldest : (this.#byUrgency.first ?? oldest);
-    this.#aging.count(next === oldest);
-    this.withdraw(next);
-    this.acquire(next);
-    next.dispatch();
+  /** @param {TaskCall} holder */
+  release(holder) {
+    this.#lenders.delete(holder);
+    this.#free++;
+    this.#admit();
+  }
+
+  /** @param {TaskCall} holder */
+  #lend(holder) {
+    this.#lenders.add(holder);
+    this.#admit();
+  }
+
+  /** Dispatches the calls that may go now. */
+  #admit() {
+    for (let next = this.#next(); next; next = this.#next()) {
+      this.#aging.count(next === this.#byAge.first);
+      this.withdraw(next);
+      this.acquire(next);
+      next.dispatch();
+    }
+  }
+
+  #next() {
+    const [oldest, mostUrgent] = [this.#byAge.first, this.#byUrgency.first];
+    if (!oldest || !mostUrgent) return undefined;
+    if (this.#free > 0) return this.#aging.isDue(oldest) ? oldest : mostUrgent;
+    return mostUrgent.control.caller && this.#free + this.#lenders.size > 0
+      ? mostUrgent
+      : undefined;
   }
 }
 

@@ -42,7 +42,7 @@ class TaskCall extends Call {
    * @param {(reason: unknown) => void} reject
    */
   constructor(executor, request, control, bytes, resolve, reject) {
-    const mustWait = request.semaphore?.isFullFor(control.caller) === true;
+    const mustWait = request.semaphore?.isFull === true;
     const kind = mustWait ? HELD : request.isWarmUp ? WARM_UP : undefined;
     super(executor, control, bytes, resolve, reject, kind);
     this.request = request;
@@ -64,7 +64,7 @@ class TaskCall extends Call {
   releasePermit() {
     const { permit } = this;
     this.permit = undefined;
-    permit?.release();
+    permit?.release(this);
   }
 
   /**

@@ -65,6 +65,11 @@ class Watchdog {
     return wasInUse;
   }
 
+  /** Whether the worker has missed a ping, other than for an awaited call's first stretch. */
+  get isStalled() {
+    return this.#standstill > 0;
+  }
+
   stop() {
     this.#question?.end();
   }

@@ -3,7 +3,6 @@
 // One worker, as the main thread sees it. It alone changes the worker's state, by the table in
 // `lifecycle.js`, and it owns the calls that the worker has claimed.
 
-const diagnostics = require('node:diagnostics_channel');
 const { NexusError } = require('../errors.js');
 const { clearTimeout, now, setTimeout } = require('../timers.js');
 const { decode } = require('../values/decoder.js');
@@ -14,6 +13,7 @@ const { MainCallServer } = require('./on-main/server.js');
 const { rootContext } = require('./root-context.js');
 const { Activity, CLAIMING, Cell, Report, tagOf } = require('./shared/protocol.js');
 const { Watchdog } = require('./watchdog.js');
+const { describeDeath, publish, warnOfDeath } = require('./worker-events.js');
 
 /** @import { PoolSettings } from '../config.js' */
 /** @import { Receiver } from './connection.js' */
@@ -27,10 +27,6 @@ const { Watchdog } = require('./watchdog.js');
 const STOP_GRACE = 5000;
 const SHORT_GRACE = 200;
 
-const [onStart, onOnline, onRetire, onExit] = ['start', 'online', 'retire', 'exit'].map((name) =>
-  diagnostics.channel(`nexus-parallel:worker:${name}`),
-);
-
 class WorkerHandle {
   /** @type {State} */
   state = 'starting';
@@ -38,6 +34,8 @@ class WorkerHandle {
   failure;
   /** Whether it got as far as taking calls. */
   wasOnline = false;
+  /** Whether it has ever had a call. */
+  hasClaimed = false;
   /** Whether it has finished a call. */
   hasWorked = false;
   /** @type {LinkedList<WorkerCall>} The calls that it has claimed and not ended, aborted or not. */
@@ -70,7 +68,7 @@ class WorkerHandle {
       exited: (code, failure) => this.#exited(code, failure),
     });
     this.threadId = this.#connection.threadId;
-    this.#publish(onStart);
+    publish('start', this);
   }
 
   /** @returns {PoolSettings} */
@@ -86,6 +84,12 @@ class WorkerHandle {
   /** Whether we have ordered its end, as opposed to its dying. */
   get isDismissed() {
     return this.state === 'stopping' || this.state === 'terminating';
+  }
+
+  /** Whether it holds a thread that it may not give back soon, as one in a native call does. */
+  get isStuck() {
+    if (this.state === 'quarantined') return this.watchdog.isStalled;
+    return this.state === 'terminating' || (this.state === 'stopping' && this.hasAborted);
   }
 
   get activity() {
@@ -139,6 +143,7 @@ class WorkerHandle {
   /** @param {WorkerCall} call One that it has claimed. */
   own(call) {
     call.worker = this;
+    this.hasClaimed = true;
     this.calls.add(call);
   }
 
@@ -196,11 +201,16 @@ class WorkerHandle {
     const { id } = call;
     if (this.#aborted.has(id)) return;
     this.send({ type: 'abort', id, reason });
+    const { killAfter } = this.settings;
     const giveUp = () => {
       this.catchUp();
-      if (this.#aborted.has(id)) this.overrun('a task ignored its abort');
+      const record = this.#aborted.get(id);
+      if (!record) return;
+      // A task that only lingers is left where it is while too many workers are finishing calls.
+      if (this.#dispatcher.workers.mayRetire || this.watchdog.isStalled || !this.isOpen)
+        this.overrun('a task ignored its abort');
+      else record.timer = setTimeout(giveUp, SHORT_GRACE).unref();
     };
-    const { killAfter } = this.settings;
     const timer = killAfter === Infinity ? undefined : setTimeout(giveUp, killAfter).unref();
     this.#aborted.set(id, { call, timer });
   }
@@ -273,7 +283,7 @@ class WorkerHandle {
     Atomics.store(this.cells, Cell.RETIRED, 1);
     clearTimeout(this.#timer);
     if (wasOpen || this.state === 'quarantined') this.#retiredFor = reason;
-    if (wasOpen) this.#publish(onRetire, { reason });
+    if (wasOpen) publish('retire', this, { reason });
     if (this.state === 'stopping') {
       const isSuspect = from === 'quarantined' || this.hasAborted;
       this.send({ type: 'stop', waitsForTimers: !isSuspect });
@@ -304,7 +314,8 @@ class WorkerHandle {
     const { idleTimeout } = this.settings;
     clearTimeout(this.#timer);
     if (idleTimeout === Infinity) return;
-    const isBusy = () => this.active + this.calls.size + this.#dispatcher.queue.size > 0;
+    const { queue, workers } = this.#dispatcher;
+    const isBusy = () => this.active + this.calls.size + queue.size > 0 || workers.isAwaited;
     const review = () => {
       if (isBusy()) this.#idleSince = now();
       else if (now() - this.#idleSince >= idleTimeout) return this.retire('idleTimeout');
@@ -329,13 +340,18 @@ class WorkerHandle {
     else if (kind === Report.STDERR) process.stderr.write(value);
     else if (kind === Report.WATCH) process.send?.(value);
     else if (kind === Report.PRELOAD_FAILED) this.spawn.preloads.warn(value);
-    else if (kind === Report.SPENT) this.#dispatcher.workers.recycle(this);
+    else if (kind === Report.SPENT) this.#recycle();
     else this.#cameOnline();
   };
 
+  #recycle() {
+    if (this.#dispatcher.workers.mayRetire) this.retire('recycleAfter');
+    else this.send({ type: 'renew' });
+  }
+
   #cameOnline() {
     this.wasOnline = true;
-    this.#publish(onOnline);
+    publish('online', this);
     this.#transition('online');
   }
 
@@ -355,13 +371,8 @@ class WorkerHandle {
     const why = describeDeath(code, failure);
     const lost = this.#failCalls(why);
     // No promise is left to tell of this. The cause may be a timer that a finished task left behind.
-    if (failure && lost === 0 && this.wasOnline) {
-      process.emitWarning(`A nexus-parallel worker ${why}`, {
-        code: 'ERR_NEXUS_WORKER_EXIT',
-        detail: failure.stack,
-      });
-    }
-    this.#publish(onExit, { code, error: failure });
+    if (failure && lost === 0 && this.wasOnline) warnOfDeath(why, failure);
+    publish('exit', this, { code, error: failure });
     this.#transition('exit');
   }
 
@@ -380,25 +391,6 @@ class WorkerHandle {
     }
     return length;
   }
-
-  /**
-   * @param {diagnostics.Channel} channel
-   * @param {object} [details]
-   */
-  #publish(channel, details) {
-    if (channel.hasSubscribers)
-      channel.publish({ pool: this.settings.name, threadId: this.threadId, ...details });
-  }
-}
-
-/**
- * @param {number} code
- * @param {any} failure
- */
-function describeDeath(code, failure) {
-  if (failure?.code === 'ERR_WORKER_OUT_OF_MEMORY')
-    return "ran out of memory. The pool's resourceLimits option sets the size of its heap";
-  return failure ? `crashed: ${failure.message ?? failure}` : `exited with code ${code}`;
 }
 
 module.exports = { SHORT_GRACE, WorkerHandle };

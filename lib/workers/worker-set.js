@@ -151,11 +151,8 @@ class WorkerSet {
 
   /** How many more workers may be started now. */
   #room() {
-    const stuck = this.all.filter(
-      ({ state }) => state === 'quarantined' || state === 'terminating',
-    );
-    const suspects = this.all.filter((worker) => worker.state === 'stopping' && worker.hasAborted);
-    const allowed = RETIRED_PER_THREAD * this.#threads - stuck.length - suspects.length;
+    const stuck = this.all.filter(({ isStuck }) => isStuck).length;
+    const allowed = RETIRED_PER_THREAD * this.#threads - stuck;
     const room = Math.min(this.#threads, allowed) - this.#open.length;
     return Math.max(Math.min(room, SLOTS - this.all.length), 0);
   }
@@ -198,12 +195,15 @@ class WorkerSet {
     for (const worker of this.#open) worker.followSettings();
   }
 
-  /** @param {WorkerHandle} worker One that has had its `recycleAfter` calls. */
-  recycle(worker) {
-    const draining = this.all.filter(({ state }) => state === 'draining').length;
-    // Long calls could otherwise pile up workers without limit.
-    if (draining < RETIRED_PER_THREAD * this.#threads) worker.retire('recycleAfter');
-    else worker.send({ type: 'renew' });
+  /** Whether another worker may be retired while it has calls. Long calls could pile them up. */
+  get mayRetire() {
+    const retired = this.all.filter(({ state }) => state === 'draining' || state === 'quarantined');
+    return retired.length < RETIRED_PER_THREAD * this.#threads;
+  }
+
+  /** Whether something waits for its workers to start or to stop. */
+  get isAwaited() {
+    return this.#observers.size > 0;
   }
 
   #add() {
@@ -247,7 +247,6 @@ class WorkerSet {
 
   /** @param {WorkerHandle} worker */
   #welcome({ spawn }) {
-    this.#failedStarts = 0;
     spawn.preloads.succeeded(spawn.attempt);
   }
 
@@ -265,7 +264,8 @@ class WorkerSet {
     if (!cells[Cell.BOOTED] && spawn.preloads.failed(spawn.attempt, failure)) return;
 
     this.#deaths = worker.hasWorked ? 1 : this.#deaths + 1;
-    if (!worker.wasOnline) this.#failedStarts++;
+    // A worker that dies before any call would otherwise be replaced for ever while the calls wait.
+    this.#failedStarts = worker.hasClaimed ? 0 : this.#failedStarts + 1;
     const resume = () => {
       this.#backoff = undefined;
       this.#dispatcher.refill();
@@ -276,8 +276,8 @@ class WorkerSet {
       resume,
       Math.min(FIRST_BACKOFF * 2 ** (this.#deaths - 1), LONGEST_BACKOFF),
     );
-    if (!worker.wasOnline && this.#failedStarts >= START_ATTEMPTS)
-      this.#startError = this.#dispatcher.cannotStart(failure);
+    if (this.#failedStarts >= START_ATTEMPTS)
+      this.#startError = this.#dispatcher.cannotStart(failure ?? new Error('It exited at once'));
   }
 
   /**

@@ -99,3 +99,12 @@ test('a failure in onProgress rejects the map', async () => {
     /mine/,
   );
 });
+
+test("map's timeout leaves out the time for which its chunks wait behind other calls", async () => {
+  const pool = Nexus.pool({ threads: 1 });
+  const block = pool.task(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1200));
+  const items = Array.from({ length: 50 }, (_, n) => n);
+  const [results] = await Promise.all([pool.map(items, (n) => n, { timeout: 1000 }), block()]);
+  assert.deepEqual(results, items);
+  await pool.close();
+});

@@ -52,7 +52,7 @@ class Store {
     return { where() {} };
   }
 
-  itself() {
+  async itself() {
     return this;
   }
 }
@@ -269,4 +269,30 @@ test('a target lives while a worker holds its handle, and no longer', async () =
     await collected(kept);
   };
   assert.equal(await output(process.execPath, ['--expose-gc', ...program(main)]), '42');
+});
+
+test('a preload may call the main thread, and no task runs before it has its answer', async () => {
+  const folder = scratchFolder({
+    'config.js': `exports.read = require(${JSON.stringify(ROOT)}).onMain(() => sleep(50, 'read'));
+      const { setTimeout: sleep } = require('node:timers/promises');`,
+    'preload.mjs': "process.settings = await (await import('./config.js')).default.read();",
+  });
+  require(`${folder}/config.js`);
+  const pool = Nexus.pool({ threads: 1, preload: `${folder}/preload.mjs` });
+  assert.equal(await pool.run(() => process.settings), 'read');
+});
+
+test('a task lends just its own permit to the calls that it makes through the main thread', async () => {
+  const inside = Nexus.atomic();
+  const fanOut = Nexus.onMain(() => Promise.all([1, 2, 3, 4].map(() => task(false))));
+  const task = Nexus.task(
+    async (isOuter) => {
+      if (isOuter) return fanOut();
+      const count = await sleep(5, inside.add());
+      inside.add(-1);
+      return count;
+    },
+    { concurrency: 1 },
+  );
+  assert.deepEqual(await task(true), [1, 1, 1, 1]);
 });

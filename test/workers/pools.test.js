@@ -146,6 +146,7 @@ test('idleTimeout ends idle workers, and by default they stay', async () => {
   await until(() => pool.stats().threads === 0);
   for (let n = 0; n < 8; n++) assert.equal(await pool.run((x) => x, await sleep(n * 8, n)), n);
   assert.equal(await Nexus.run(threadId), kept);
+  await Nexus.pool({ threads: 4, idleTimeout: 0 }).warm();
   Nexus.configure({ idleTimeout: 0 });
   await Nexus.run(threadId);
   await until(() => Nexus.stats().threads === 0);

@@ -46,6 +46,19 @@ test("what a task wrote is flushed before its worker goes, and the worker's exit
   }
 });
 
+test('writes are flushed at the end also from a worker that still has a call', async () => {
+  const cwd = scratchFolder({
+    'job.js': `const log = require('node:fs').createWriteStream('log');
+      exports.lines = function* () {
+        for (let line = 0; line < 1000; line++) log.write('step\\n');
+        for (;;) yield 1;
+      };`,
+    'app.js': `${HEAD} Nexus.offload(require.resolve('./job.js')).lines().next();`,
+  });
+  await node(['app.js'], { cwd });
+  assert.equal(fs.readFileSync(`${cwd}/log`, 'utf8'), 'step\n'.repeat(1000));
+});
+
 test('a task sees the time zone as the app changes it, and its arguments', async () => {
   const main = async (Nexus) => {
     const look = () =>
@@ -102,6 +115,7 @@ for (const [name, failing, asVariable] of [
   ['throws', `${ON_WORKER} throw new Error('no workers');`, false],
   ['throws, from NODE_OPTIONS', `${ON_WORKER} throw new Error('no workers');`, true],
   ['fails later', `${ON_WORKER} setTimeout(() => { throw new Error('no workers'); }, 150);`, false],
+  ['exits later', `${ON_WORKER} setTimeout(() => process.exit(1), 150);`, false],
   [
     'finds its port taken',
     `const server = require('node:net').createServer().unref();

@@ -104,6 +104,36 @@ describe('other ways to keep a thread', { concurrency: true }, () => {
     await pool.close();
   });
 
+  test('tasks that linger past killAfter beside long ones never stall the pool', async () => {
+    const [pool, gate] = [Nexus.pool({ threads: 1, killAfter: 10 }), Nexus.atomic()];
+    const long = pool.task(async (began) => {
+      for (began.add(); gate.value === 0; ) await sleep(20);
+    });
+    const calls = [];
+    for (let round = 0; round < 10; round++) {
+      const began = Nexus.atomic();
+      calls.push(long(began));
+      await until(() => began.value === 1);
+      await assert.rejects(pool.task(() => sleep(200)).with({ timeout: 5 })());
+      await sleep(30);
+    }
+    assert(pool.stats().threads <= 9);
+    gate.add();
+    await Promise.all(calls);
+    await pool.close();
+  });
+
+  test("a timeout leaves out what an earlier task's timer computes", async () => {
+    const [pool, began] = [Nexus.pool({ threads: 1, killAfter: 5000 }), Nexus.atomic()];
+    const block = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1200);
+    const task = pool.task(() => sleep(100, began.add())).with({ timeout: 1000 });
+    await pool.run(() => {
+      const timer = setInterval(() => began.value && block(clearInterval(timer)), 5);
+    });
+    assert.equal(await task(), 1);
+    await pool.close();
+  });
+
   test("a timeout leaves out the time for which other tasks had the thread, but not a task's own", async () => {
     const pool = Nexus.pool({ threads: 1 });
     const task = pool

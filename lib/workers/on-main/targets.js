@@ -96,9 +96,12 @@ function callTarget({ anchor, path }, args) {
     throw misuse(`The object that was given to Nexus.onMain ${what}`);
   }
   const result = Reflect.apply(fn, holder, args);
-  // Loggers and caches return `this`. It stays here, and the caller gets its handle.
-  const isItself = holder !== undefined && result === holder && !isLazy(result);
-  return isItself ? reviveHandle(anchor.id, path.slice(0, -1)) : result;
+  if (holder === undefined || isLazy(result)) return result;
+  // Loggers and clients return `this`. It stays here, and the caller gets its handle.
+  /** @param {unknown} value */
+  const orHandle = (value) =>
+    value === holder ? reviveHandle(anchor.id, path.slice(0, -1)) : value;
+  return types.isPromise(result) ? result.then(orHandle) : orHandle(result);
 }
 
 /**

@@ -13,6 +13,8 @@ const { send, setup } = require('./parent.js');
 /** For how many milliseconds after the start an uncaught error may be a preload's. */
 const WINDOW = 10_000;
 
+const OUR_FOLDER = path.join(__dirname, '..', '..');
+
 /** What a worker loads runs in this scope, and its tasks in their own. Preloads come before both. */
 const WORKER_SCOPE = Object.freeze({ signal: undefined });
 
@@ -33,6 +35,8 @@ function isFromPreload(error) {
   const frames = String(error?.stack)
     .split('\n')
     .filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line));
+  // The package's own files lie in node_modules too, and Node's bootstrap ends a crashed worker.
+  if (frames[0]?.includes(OUR_FOLDER) || frames[0]?.includes('node:internal/main')) return false;
   const names = setup.nodePreloads.map((module) => path.basename(module));
   return (
     frames.some((frame) => names.some((name) => frame.includes(name))) ||
@@ -48,6 +52,14 @@ function containPreloadFailures() {
     process.once('uncaughtException', () => {});
     send(Report.PRELOAD_FAILED, 0, encode(error, 'error', NO_LINKS));
   });
+  // A preload that gives up by exiting is made to throw instead, which the listener above contains.
+  const { exit } = process;
+  process.exit = function exitUnlessPreload(code) {
+    const error = new Error(`It called process.exit(${code ?? ''})`);
+    Error.captureStackTrace(error, exitUnlessPreload);
+    if (now() > deadline || !isFromPreload(error)) return exit.call(process, code);
+    throw error;
+  };
 }
 
 module.exports = { containPreloadFailures, inWorkerScope };

@@ -47,8 +47,8 @@ let starting;
 const assigned = [];
 
 let isScheduled = false;
-/** While a task's code or arguments are on their way, later tasks are left to other workers. */
-let isPreparing = false;
+/** While the preload or a task's code or arguments are on their way, tasks are left to others. */
+let isPreparing = true;
 let isForced = false;
 /** When the latest task ended. Reading the clock is a good part of a short task's cost. */
 let lastEnd = 0;
@@ -211,7 +211,7 @@ function holdFor(job, preparation) {
   const timer = setTimeout(() => {
     job.announceStart();
     release();
-  }, PATIENCE);
+  }, PATIENCE).unref();
   isPreparing = true;
   preparation.then(release);
 }
@@ -230,25 +230,29 @@ function countAwaitedReplies(change) {
   if (change > 0) schedule();
 }
 
+onCommand('wake', ({ force }) => {
+  isForced ||= force;
+  schedule();
+});
+onCommand('renew', () => {
+  claimsLeft = setup.recycleAfter;
+  schedule();
+});
+onCommand('assign', (command) => {
+  assigned.push({ ...command, bytes: Buffer.alloc(0), length: 0 });
+  schedule();
+});
+onCommand('parcels', ({ id, parcels }) => findJob(id)?.receiveParcels(parcels));
+onCommand('credit', ({ id, items }) => findJob(id)?.addCredit(items));
+onCommand('message', ({ id, delivery }) => findJob(id)?.receiveMessage(delivery));
+onCommand('notify', ({ id, reason }) => findJob(id)?.notify(decode(reason, [])));
+onCommand('abort', ({ id, reason }) => findJob(id)?.abort(decode(reason, [])));
+
+// A preload may call the main thread, so commands are obeyed before any call is claimed.
+listen();
+
 function startRunning() {
-  onCommand('wake', ({ force }) => {
-    isForced ||= force;
-    schedule();
-  });
-  onCommand('renew', () => {
-    claimsLeft = setup.recycleAfter;
-    schedule();
-  });
-  onCommand('assign', (command) => {
-    assigned.push({ ...command, bytes: Buffer.alloc(0), length: 0 });
-    schedule();
-  });
-  onCommand('parcels', ({ id, parcels }) => findJob(id)?.receiveParcels(parcels));
-  onCommand('credit', ({ id, items }) => findJob(id)?.addCredit(items));
-  onCommand('message', ({ id, delivery }) => findJob(id)?.receiveMessage(delivery));
-  onCommand('notify', ({ id, reason }) => findJob(id)?.notify(decode(reason, [])));
-  onCommand('abort', ({ id, reason }) => findJob(id)?.abort(decode(reason, [])));
-  listen();
+  isPreparing = false;
   schedule();
 }
 

@@ -70,12 +70,18 @@ function noteCompany() {
   switchTo(undefined);
 }
 
+/** Whether earlier tasks have left timers, sockets or requests behind, whose callbacks may compute. */
+function hasLeftovers() {
+  const isOurs = (/** @type {string} */ name) => name === 'MessagePort' || name === 'Immediate';
+  return !process.getActiveResourcesInfo().every(isOurs);
+}
+
 /**
  * @param {WorkerJob} job One with a timeout, which is about to run.
  * @param {boolean} hasCompany
  */
 function startTiming(job, hasCompany) {
-  if (hasCompany) setTracking(true);
+  if (!isTracking && (hasCompany || hasLeftovers())) setTracking(true);
   timed.set(job, { leftAt: isTracking ? busyClock() : 0, delayed: 0, reported: 0 });
 }
 
