@@ -1,9 +1,10 @@
 'use strict';
 
-// This file alone knows the insides of ioredis: its connector, its command queue and its socket.
+// Only this file and command-writer.js know the insides of ioredis.
 
 const { isIP } = require('node:net');
 const { clearTimeout, now, setTimeout } = require('../timers.js');
+const { speedUpWrites } = require('./command-writer.js');
 
 /** @import { Redis, RedisOptions } from 'ioredis' */
 /** @import { ConnectionOptions } from './connection-options.js' */
@@ -47,23 +48,6 @@ const REQUIRED = {
   replyMapping: 'legacy',
   socketTimeout: undefined,
 };
-
-/**
- * Sends the commands of one tick in one write. Unlike ioredis's own pipelining, this holds none back
- * for an earlier one's answer, and changes nothing in what is sent again after a reconnection.
- * @param {Redis} redis
- */
-function joinWrites(redis) {
-  const send = redis.sendCommand;
-  redis.sendCommand = (...args) => {
-    const { stream } = redis;
-    if (stream?.writableCorked === 0) {
-      stream.cork();
-      process.nextTick(() => stream.uncork());
-    }
-    return send.apply(redis, args);
-  };
-}
 
 /**
  * Hosted services put many servers behind one address, and tell them apart by the name that a TLS
@@ -184,7 +168,12 @@ class ConnectionGroup {
     };
     /** @type {Redis} */
     const redis = url ? new this.#Redis(url, options) : new this.#Redis(options);
-    for (const adjust of [joinWrites, sendServerName, insistOnPrimary, limitSentinelSubscribers]) {
+    for (const adjust of [
+      speedUpWrites,
+      sendServerName,
+      insistOnPrimary,
+      limitSentinelSubscribers,
+    ]) {
       adjust(redis);
     }
     redis.duplicate = /** @type {any} */ (this.#create.bind(this));

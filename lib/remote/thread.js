@@ -19,24 +19,42 @@ async function check(file) {
   await loadOffloaded(file);
 }
 
+/** @param {unknown} error */
+const replyWithError = (error) => writeReply(false, error);
+
 /**
- * Calls an export.
+ * @param {string} name The export's.
+ * @param {unknown} result
+ */
+function replyWithResult(name, result) {
+  if (!isGenerator(result)) return writeReply(true, result);
+  const message = `${name} gives a generator, which cannot cross between machines. Return an array`;
+  return replyWithError(new NexusError('ERR_NEXUS_UNCLONEABLE', message));
+}
+
+/**
+ * Calls an export. It makes no promise unless it has to, because a promise costs the thread a turn
+ * of its event loop, which is several times the cost of a short task.
  * @param {string} file
  * @param {string} name
  * @param {string} args
- * @returns {Promise<Buffer>} The reply.
+ * @returns {Buffer | Promise<Buffer>} The reply.
  */
-async function run(file, name, args) {
+function run(file, name, args) {
+  const key = `${file}\n${name}`;
+  const fn = loaded.get(key);
+  if (!fn) {
+    return loadExport(file, name).then((found) => {
+      loaded.set(key, found);
+      return run(file, name, args);
+    }, replyWithError);
+  }
   try {
-    const key = `${file}\n${name}`;
-    const fn = loaded.get(key) ?? (await loadExport(file, name));
-    loaded.set(key, fn);
-    const result = await fn(...unpackArguments(args));
-    if (!isGenerator(result)) return writeReply(true, result);
-    const message = `${name} gives a generator, which cannot cross between machines. Return an array`;
-    throw new NexusError('ERR_NEXUS_UNCLONEABLE', message);
+    const result = fn(...unpackArguments(args));
+    if (typeof result?.then !== 'function') return replyWithResult(name, result);
+    return Promise.resolve(result).then((value) => replyWithResult(name, value), replyWithError);
   } catch (error) {
-    return writeReply(false, error);
+    return replyWithError(error);
   }
 }
 

@@ -8,11 +8,24 @@ const path = require('node:path');
 const { pipeline } = require('node:stream');
 const { test } = require('node:test');
 const tls = require('node:tls');
+const fc = require('fast-check');
+const { Command } = require('ioredis');
+const { encodeCommand } = require('../../lib/remote/command-writer.js');
 const { readConnection } = require('../../lib/remote/connection-options.js');
 const { output } = require('../support/child.js');
 const { skip, startWorker } = require('../support/redis.js');
 const { scratchFolder } = require('../support/scratch.js');
 const { MODULE, settingFor } = require('./setting.js');
+
+test('a command is encoded as ioredis encodes it', () => {
+  const text = fc.string({ unit: fc.integer({ min: 0, max: 0xffff }).map(String.fromCharCode) });
+  const argument = fc.oneof(fc.string(), text, fc.integer(), fc.uint8Array().map(Buffer.from));
+  const agrees = (args) => {
+    const command = new Command('evalsha', args);
+    assert.deepEqual(encodeCommand(command.name, command.args), Buffer.from(command.toWritable()));
+  };
+  fc.assert(fc.property(fc.array(argument), agrees), { seed: 1, numRuns: 500 });
+});
 
 test('a Sentinel URL gives the options of ioredis', () => {
   const url = 'rediss+sentinel://app:a%2Fb@one:1,[::1],three/my%20set/4?sentinelPassword=c%40';
