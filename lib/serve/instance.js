@@ -125,7 +125,7 @@ class Instance extends EventEmitter {
   /**
    * Gets a second descriptor for a handle, by having the instance send it back.
    * @param {Handle} handle
-   * @returns {Promise<Handle | undefined>} There is none if either process is out of descriptors.
+   * @returns {Promise<Handle | undefined>} There is none if the instance ends first.
    */
   duplicate(handle) {
     return new Promise((resolve) => {

@@ -13,6 +13,9 @@ const { Servers } = require('./servers.js');
 const { Shutdown } = require('./shutdown.js');
 const { watchParent } = require('./watchdog.js');
 
+/** An app that listens and is still loading after this many milliseconds may be calling itself. */
+const SERVE_WHILE_LOADING_AFTER = 100;
+
 /** @type {import('../protocol.js').InstanceConfig} */
 const config = JSON.parse(process.env[CONFIG_VARIABLE] ?? '');
 delete process.env[CONFIG_VARIABLE];
@@ -44,7 +47,9 @@ function failUnlessHandled(error) {
 watchParent(config.parent);
 shareMetrics(parent, connections);
 acceptConnections(parent, servers, connections);
-servers.once('listening', () => parent.send({ nexus: 'listening' }));
+servers.once('listening', () => {
+  setTimeout(() => parent.send({ nexus: 'listening' }), SERVE_WHILE_LOADING_AFTER).unref();
+});
 servers.on('failure', fail);
 
 // This is the usual way for a cluster worker to retire. The original would leave it alive but deaf.

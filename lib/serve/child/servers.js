@@ -143,7 +143,7 @@ class Servers extends EventEmitter {
     if (!isExport) this.#adopt(server);
     if (callback) server.once('listening', callback);
     options.signal?.addEventListener('abort', () => server.close(), { once: true });
-    // The export is served until this server can take over.
+    // An exported server has connections already, so it cannot wait for the parent's answer.
     if (isExport) startListening(server);
     this.emit('listen');
     try {
