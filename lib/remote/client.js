@@ -11,7 +11,7 @@ const { settings } = require('../config.js');
 const { NexusError } = require('../errors.js');
 const { now } = require('../timers.js');
 const { captureCaller, joinStacks } = require('../workers/caller-stack.js');
-const { packArguments, readReply } = require('./format.js');
+const { packCall, readReply } = require('./format.js');
 const { Session } = require('./session.js');
 
 /** @import { CallOptions } from '../../index.js' */
@@ -87,7 +87,7 @@ class Client {
       if (this.#closed) throw new NexusError('ERR_NEXUS_CLOSED', 'The connection is closed');
       const control = readControl(options);
       throwIfAborted(control);
-      const args = packArguments(values);
+      const packed = packCall(values);
       /** @param {(outcome: unknown) => void} settle */
       const ending = (settle) => (/** @type {unknown} */ outcome) => {
         call.session?.forget(call.jobId);
@@ -95,13 +95,19 @@ class Client {
         settle(outcome);
         if (this.#calls.size === 0) this.#onIdle();
       };
-      const call = new RemoteCall(executor, control, args.length, ending(resolve), ending(reject));
+      const call = new RemoteCall(
+        executor,
+        control,
+        packed.args.length,
+        ending(resolve),
+        ending(reject),
+      );
       this.#calls.add(call);
       // The worker keeps the timeout, since it alone knows when the task starts.
       const timeout = call.timed ? control.timeout : undefined;
       try {
         call.session = this.#openSession();
-        call.jobId = call.session.send({ ...target, args, timeout }, call);
+        call.jobId = call.session.send({ ...target, ...packed, timeout }, call);
       } catch (error) {
         call.failed(this.#endpoint.failure('cannot be used with these options', error));
       }

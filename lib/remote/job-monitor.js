@@ -77,6 +77,18 @@ return lost`;
  * @property {() => Promise<void>} readReplies Hands out every reply that Redis has by now.
  */
 
+/**
+ * The databases on which a queue has workers, going by the name that BullMQ gives their connections.
+ * Its own `getWorkers` would wait behind any jobs that are still being sent.
+ * @param {string} clients What `CLIENT LIST` gave.
+ * @param {string} queue
+ */
+function workerDatabases(clients, queue) {
+  const name = ` name=bull:${Buffer.from(queue).toString('base64')} `;
+  const workers = clients.split('\n').filter((line) => line.includes(name));
+  return new Set(workers.flatMap((line) => / db=(\d+)/.exec(line)?.[1] ?? []).map(Number));
+}
+
 class JobMonitor {
   #watched;
   #dueAt = 0;
@@ -90,7 +102,7 @@ class JobMonitor {
   /** @param {Watched} watched */
   constructor(watched) {
     this.#watched = watched;
-    watched.redis.defineCommand('nexusFindLost', { numberOfKeys: 0, lua: FIND_LOST });
+    watched.redis.defineCommand('nexusFindLost', { numberOfKeys: 1, lua: FIND_LOST });
   }
 
   get isDue() {
@@ -137,7 +149,13 @@ class JobMonitor {
     let checked = 0;
     for (const ids of this.#acceptedIds()) {
       const numbers = ids.map((id) => id.slice(idPrefix.length));
-      const lost = await redis.nexusFindLost(queue.toKey(''), idPrefix, numbers);
+      // The first key tells a sharded server where to run it.
+      const lost = await redis.nexusFindLost(
+        queue.toKey('wait'),
+        queue.toKey(''),
+        idPrefix,
+        numbers,
+      );
       for (const id of lost) missing.add(id);
       checked += ids.length;
       if (checked >= JOBS_PER_CHECK && lost.length === 0) break;
@@ -215,8 +233,10 @@ class JobMonitor {
     const counts = await redis.pubsub('NUMSUB', abortChannel(queue.name)).catch(() => []);
     if (Number(counts[1]) === 0) return '';
     if (now() - this.#listedAt < LISTING_LIFETIME) return undefined;
-    const workers = await queue.getWorkers().catch(() => []);
-    const databases = new Set(workers.flatMap(({ db }) => (db === undefined ? [] : Number(db))));
+    const databases = workerDatabases(
+      String(await redis.client('LIST').catch(() => '')),
+      queue.name,
+    );
     const here = Number(redis.options.db ?? 0);
     if (databases.size > 0 && !databases.has(here)) {
       return ` on database ${here}, but has one on database ${[...databases].join(' and ')}`;

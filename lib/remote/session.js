@@ -9,7 +9,7 @@
 const { randomUUID } = require('node:crypto');
 const { clearTimeout, setTimeout } = require('../timers.js');
 const { isRefusal } = require('./endpoint.js');
-const { VERSION, abortChannel, repliesKey } = require('./format.js');
+const { abortChannel, repliesKey } = require('./format.js');
 const { JobMonitor } = require('./job-monitor.js');
 
 /** @import { Order as JobData } from './format.js' */
@@ -100,7 +100,7 @@ class Session {
 
   /**
    * Adds a job.
-   * @param {Omit<JobData, 'v' | 'caller'>} request
+   * @param {Omit<JobData, 'caller'>} request
    * @param {Waiter} waiter
    * @returns {string} Its id.
    */
@@ -108,7 +108,7 @@ class Session {
     // With an id of ours, an `add` that is sent again after a reconnection makes no second job.
     const jobId = `${this.#caller}-${++this.#lastNumber}`;
     const name = request.module === undefined ? request.task : `${request.module}.${request.task}`;
-    const data = { v: VERSION, caller: this.#caller, ...request };
+    const data = { caller: this.#caller, ...request };
     const options = { jobId, removeOnComplete: true, removeOnFail: true };
     const added = this.#queue.add(name, data, options).then(
       () => {
