@@ -28,6 +28,8 @@ function pool(options) {
     task: (fn, given) => taskOn(own, fn, given),
     run: (fn, ...args) => runOn(own, fn, args),
     offload: (location, given) => offloadOn(own, location, given),
+    route: (/** @type {unknown} */ handler, /** @type {Public.RouteOptions | undefined} */ given) =>
+      require('./route/index.js').routeOn(own, handler, given),
     all: allOn(own),
     map: (items, fn, given) => mapOn(own, items, fn, given),
     warm: (...targets) => warmOn(own, targets),

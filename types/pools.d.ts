@@ -1,6 +1,7 @@
 import type { ResourceLimits } from 'node:worker_threads';
 import type { Stats } from '../index.js';
 import type { all, map } from './parallel.js';
+import type { Route } from './route.js';
 import type { offload, run, task } from './tasks.js';
 
 /** Where an option takes `null`, that is its default. */
@@ -37,6 +38,7 @@ export interface Pool {
   task: typeof task;
   run: typeof run;
   offload: typeof offload;
+  route: Route;
   all: typeof all;
   map: typeof map;
   warm: typeof warm;

@@ -59,6 +59,18 @@ class WorkerJob extends Job {
     return this;
   }
 
+  /** Few tasks with a channel ask for their signal, so the one for notices is made on demand. */
+  get ownSignal() {
+    if (this.#onMessage) this.expectNotices();
+    return super.ownSignal;
+  }
+
+  /** @param {unknown} reason */
+  notify(reason) {
+    if (this.#onMessage) this.expectNotices();
+    super.notify(reason);
+  }
+
   poll() {
     readMail();
   }
@@ -141,7 +153,6 @@ class WorkerJob extends Job {
    */
   openChannel(onMessage) {
     const resource = new AsyncResource('NexusMessage', { requireManualDestroy: true });
-    this.expectNotices();
     this.#onMessage = (value) => resource.runInAsyncScope(onMessage, undefined, value);
     send(Report.CHANNEL_OPEN, this.entry.id);
     return {
@@ -181,6 +192,7 @@ class WorkerJob extends Job {
 
   /** @type {Job['conclude']} */
   conclude(succeeded, outcome) {
+    this.#onMessage = undefined;
     const guard = this.instance?.guard;
     const change = guard?.findChange();
     this.endedAt = now();
