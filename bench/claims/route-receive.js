@@ -1,0 +1,5 @@
+'use strict';
+
+const { compareHeavy } = require('../route/compare.js');
+
+module.exports = () => compareHeavy('/receive');
