@@ -38,7 +38,8 @@ class SocketStandIn extends Duplex {
   constructor(fields, take) {
     super();
     this.#take = take;
-    for (let at = 0; at < fields.length; at++) this[SOCKET_FIELDS[at]] = fields[at] ?? undefined;
+    for (let at = 0; at < fields.length; at++)
+      /** @type {any} */ (this)[SOCKET_FIELDS[at]] = fields[at] ?? undefined;
   }
 
   /** The real connection has closed, or is no longer this request's. */
