@@ -15,6 +15,7 @@ export { all, type MapOptions, map, Promise } from './types/parallel.js';
 export { type OnMain, onMain, type Pool, type PoolOptions, pool, warm } from './types/pools.js';
 /** The drop-in for `qrcode`. The same object as `nexus-parallel/qrcode`. */
 export * as qrcode from './types/qrcode.js';
+export { type Route, type RouteOptions, route } from './types/route.js';
 export { Context, Module, Scheduler, script, version } from './types/runtime.js';
 export {
   type InstanceStats,

@@ -22,6 +22,7 @@ const metrics = lazyFunction('metrics', () => require('./express/metrics.js'));
 const middleware = lazyFunction('middleware', () => require('./express/middleware.js'));
 const onMain = lazyFunction('onMain', () => require('./workers/on-main/index.js'));
 const pool = lazyFunction('pool', () => require('./pool.js'));
+const route = lazyFunction('route', () => require('./route/index.js'));
 const serve = lazyFunction('serve', () => require('./serve/index.js'));
 const setup = lazyFunction('setup', () => require('./workers/setup.js'));
 const transcode = lazyFunction('transcode', () => require('./tasks/codecs.js'));
@@ -59,6 +60,7 @@ module.exports = {
   onMain,
   pool,
   qrcode: below,
+  route,
   run,
   script,
   serve,

@@ -17,7 +17,7 @@ const JAVASCRIPT = [
   ['setup'],
   ['tasks', 'workers'],
   ['io'],
-  ['express', 'net', 'parallel', 'runtime'],
+  ['express', 'net', 'parallel', 'route', 'runtime'],
   ['serve', 'remote', 'pool'],
   ['index'],
   ['register'],

@@ -15,8 +15,9 @@ const { scratchFolder } = require('../support/scratch.js');
 async function snapshot() {
   const cwd = scratchFolder();
   const skipped = ['.git', 'bench', 'node_modules', 'prebuilds', 'target', 'test'];
+  const isSource = (file) => path.basename(file) !== 'node_modules';
   for (const name of fs.readdirSync(ROOT).filter((each) => !skipped.includes(each))) {
-    fs.cpSync(path.join(ROOT, name), path.join(cwd, name), { recursive: true });
+    fs.cpSync(path.join(ROOT, name), path.join(cwd, name), { recursive: true, filter: isSource });
   }
   // Optimising our own crates again would take minutes, and show nothing new.
   fs.mkdirSync(path.join(cwd, '.cargo'), { recursive: true });

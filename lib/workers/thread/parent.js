@@ -60,6 +60,10 @@ function readMail() {
   }
 }
 
+/** These reports can wait the millisecond for which a busy main thread dozes. */
+/** @type {number[]} */
+const PATIENT = [Report.RETURNED, Report.CHANNEL_OPEN, Report.MESSAGE];
+
 /** Makes the main thread look at the outbox and the queue. */
 function ring(isUrgent = true) {
   if (outbox.needsDoorbell(isUrgent)) setup.commands.postMessage(0);
@@ -73,7 +77,7 @@ function ring(isUrgent = true) {
 function send(report, id, parcel, first = 0, second = 0, third = 0) {
   outbox.write(report, id, parcel, first, second, third);
   if (parcel) recycle(parcel);
-  ring(report !== Report.RETURNED);
+  ring(!PATIENT.includes(report));
 }
 
 /** Makes sure that no report is left waiting for company. */
