@@ -54,7 +54,7 @@ function speedUpWrites(redis) {
   const send = redis.sendCommand;
   redis.sendCommand = (command, ...rest) => {
     if (command.name === 'evalsha' && Reflect.get(command, 'bufferMode')) {
-      command.toWritable = scriptToWritable;
+      /** @type {any} */ (command).toWritable = scriptToWritable;
     }
     const { stream } = redis;
     if (stream?.writableCorked === 0) {
