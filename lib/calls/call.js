@@ -2,10 +2,23 @@
 
 const { MAX_DELAY, clearTimeout, setImmediate, setTimeout } = require('../timers.js');
 const { throwIfAborted, timeoutError } = require('./control.js');
+const { isNoRoom } = require('./ledger.js');
+const { observe } = require('./series.js');
 const { unwatch, watch } = require('./signals.js');
+const { channels } = require('./telemetry.js');
 
 /** @import { Control } from './control.js' */
 /** @import { Executor } from './executor.js' */
+/** @import { Names } from './telemetry.js' */
+
+/**
+ * A held call has to wait even if a thread is free. A warm-up runs no task, so it is outside the
+ * limits, the stats and the events.
+ * @typedef {Names & { isHeld?: boolean, isWarmUp?: boolean }} Kind
+ */
+
+/** @type {Kind} */
+const BUILT_IN = { pool: 'native', task: 'built-in' };
 
 let nextId = 1;
 
@@ -22,6 +35,9 @@ class Call {
   delayed = 0;
   /** @type {NodeJS.Timeout | undefined} */
   #timer;
+  #kind;
+  /** Its task's counts. */
+  #row;
   #bytes;
   #resolve;
   #reject;
@@ -33,21 +49,39 @@ class Call {
    * @param {number} bytes The size of its input.
    * @param {(value: any) => void} resolve
    * @param {(reason: unknown) => void} reject
-   * @param {{ isHeld?: boolean, isWarmUp?: boolean }} [kind] A held call has to wait even if a thread
-   *   is free. A warm-up runs no task, so it is outside the limits and the stats.
+   * @param {Kind} [kind]
    */
-  constructor(executor, control, bytes, resolve, reject, kind) {
+  constructor(executor, control, bytes, resolve, reject, kind = BUILT_IN) {
     throwIfAborted(control);
-    this.isWarmUp = kind?.isWarmUp === true;
-    if (this.isWarmUp) executor.ledger.hold(bytes);
-    else executor.ledger.admit(executor, bytes, control, kind?.isHeld === true);
+    this.isWarmUp = kind.isWarmUp === true;
     this.executor = executor;
     this.control = control;
+    this.#kind = kind;
     this.#bytes = bytes;
+    executor.poolName = kind.pool;
+    this.#row = this.isWarmUp || !executor.ledger.isInStats ? undefined : executor.rows.get(kind);
+    if (this.isWarmUp) executor.ledger.hold(bytes);
+    else this.#admit();
     this.#resolve = resolve;
     this.#reject = reject;
     executor.add(this);
     for (const signal of control.signals) watch(signal, this);
+  }
+
+  #admit() {
+    const { executor } = this;
+    const { pool, task, isHeld = false } = this.#kind;
+    try {
+      executor.ledger.admit(executor, this.#bytes, this.control, isHeld);
+    } catch (error) {
+      if (this.#row && !isNoRoom(error)) {
+        this.#row.refused++;
+        if (channels.refuse.hasSubscribers) channels.refuse.publish({ pool, task, error });
+      }
+      throw error;
+    }
+    if (channels.start.hasSubscribers && this.#row)
+      channels.start.publish({ id: this.id, pool, task });
   }
 
   /** Whether the pool has to report the start. */
@@ -102,9 +136,18 @@ class Call {
       executor.ledger.time(waited, ran);
       executor.runTime.add(ran);
     }
+    if (this.#row) {
+      observe(this.#row.wait, waited);
+      observe(this.#row.run, ran);
+    }
     // A busy event loop can hear of the end before the timer fires. The verdict is the same.
-    if (ran - this.delayed > control.timeout) this.settle(false, timeoutError(control.timeout));
-    else this.settle(succeeded, outcome);
+    const isLate = ran - this.delayed > control.timeout;
+    this.settle(
+      succeeded && !isLate,
+      isLate ? timeoutError(control.timeout) : outcome,
+      waited,
+      ran,
+    );
   }
 
   /**
@@ -120,8 +163,10 @@ class Call {
   /**
    * @param {boolean} succeeded
    * @param {unknown} outcome
+   * @param {number} [wait] Known only if a thread has reported the end.
+   * @param {number} [run]
    */
-  settle(succeeded, outcome) {
+  settle(succeeded, outcome, wait, run) {
     if (this.settled) return;
     this.settled = true;
     if (this.#timer) clearTimeout(this.#timer);
@@ -132,6 +177,13 @@ class Call {
     else this.#reject(outcome);
     if (!this.isWarmUp) executor.ledger.count(succeeded ? 'completed' : 'failed');
     executor.ledger.release(this.#bytes);
+    if (!this.#row) return;
+    if (succeeded) this.#row.completed++;
+    else this.#row.failed++;
+    if (!channels.end.hasSubscribers) return;
+    const { pool, task } = this.#kind;
+    const error = succeeded ? undefined : outcome;
+    channels.end.publish({ id: this.id, pool, task, succeeded, error, wait, run });
   }
 }
 

@@ -2,6 +2,7 @@
 
 const { IdTable } = require('../id-table.js');
 const { MovingMean } = require('./durations.js');
+const { RowCache } = require('./telemetry.js');
 
 /** @import { Call } from './call.js' */
 /** @import { Ledger } from './ledger.js' */
@@ -39,6 +40,9 @@ class Executor {
   /** How many of the calls wait for their task's `concurrency`, and not for a thread. */
   held = 0;
   runTime = new MovingMean();
+  /** @type {string | undefined} What the metrics call it, as of its latest call. */
+  poolName;
+  rows = new RowCache();
   #isEnrolled = false;
   #engine;
 

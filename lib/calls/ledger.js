@@ -48,6 +48,8 @@ class Ledger {
    */
   constructor(limits, totals, parent = rootLedger) {
     this.totals = totals;
+    /** Whether `Nexus.stats` counts its calls. It does not count nested ones. */
+    this.isInStats = parent !== null;
     this.#limits = limits;
     this.#parent = parent;
   }

@@ -10,12 +10,29 @@ const WINDOW = 30_000;
 /** @type {import('node:perf_hooks').IntervalHistogram[] | undefined} */
 let histograms;
 
+/** What the histogram that is counted had in all, each time that it was cleared. */
+const earlier = { sum: 0, count: 0 };
+/** @type {import('node:perf_hooks').IntervalHistogram | undefined} */
+let counted;
+let highestSum = 0;
+
+/** The milliseconds of delay in all samples so far, and their number. */
+function loopDelayTotals() {
+  const { count = 0, mean = 0 } = counted ?? {};
+  const sum = count > 0 ? count * (mean / 1e6 - RESOLUTION) : 0;
+  // A tick may come a little early, but a sum that fell would read as a restart.
+  highestSum = Math.max(highestSum, earlier.sum + sum);
+  return { sum: highestSum, count: earlier.count + count };
+}
+
 /** Two histograms are cleared in turn, so the older always has at least a window of samples. */
 function startSampling() {
   const { monitorEventLoopDelay } = require('node:perf_hooks');
   const pair = [0, 1].map(() => monitorEventLoopDelay({ resolution: RESOLUTION }));
   for (const histogram of pair) histogram.enable();
+  counted = pair[0];
   const timer = setTimeout(() => {
+    if (pair[0] === counted) Object.assign(earlier, loopDelayTotals());
     pair[0].reset();
     pair.reverse();
     timer.refresh();
@@ -37,4 +54,4 @@ function loopDelay() {
   return { p50: at(50), p95: at(95), p99: at(99), max: at(100) };
 }
 
-module.exports = { loopDelay };
+module.exports = { loopDelay, loopDelayTotals };

@@ -1,7 +1,9 @@
 'use strict';
 
+const { mergeRows } = require('../calls/series.js');
+
 /** @import { Percentiles } from '../../index.js' */
-/** @import { Reading as TaskReading } from '../express/metrics.js' */
+/** @import { Reading as TaskReading } from '../express/reading.js' */
 
 /** @typedef {TaskReading & { connections: number, requests: number }} Reading */
 /** @typedef {{ total: Reading, instances: number, restarts: number }} Overview */
@@ -41,6 +43,14 @@ function combine(readings) {
     ran: { sum: sum(({ ran }) => ran.sum), count: sum(({ ran }) => ran.count) },
     expectedWait: most(({ expectedWait }) => expectedWait),
     delay: highest(({ delay }) => delay),
+    // The app may use an older copy of this package, whose readings lack these.
+    delayed: {
+      sum: sum(({ delayed }) => delayed?.sum ?? 0),
+      count: sum(({ delayed }) => delayed?.count ?? 0),
+    },
+    pools: mergeRows(readings.flatMap(({ pools }) => pools ?? [])),
+    calls: mergeRows(readings.flatMap(({ calls }) => calls ?? [])),
+    blocks: mergeRows(readings.flatMap(({ blocks }) => blocks ?? [])),
     connections: sum(({ connections }) => connections),
     requests: sum(({ requests }) => requests),
   };
@@ -51,13 +61,17 @@ function combine(readings) {
  * @param {Reading} reading
  * @returns {Reading}
  */
-function countersOf({ stats, waited, ran, requests }) {
+function countersOf({ stats, waited, ran, delayed, calls, blocks, requests }) {
   return {
     stats: { ...stats, threads: 0, running: 0, queued: 0, wait: NO_SAMPLES, run: NO_SAMPLES },
     waited,
     ran,
     expectedWait: 0,
     delay: NO_SAMPLES,
+    delayed,
+    pools: [],
+    calls,
+    blocks,
     connections: 0,
     requests,
   };

@@ -5,15 +5,13 @@
 
 const { Call } = require('../calls/call.js');
 const { now } = require('../timers.js');
+const { namesOf } = require('./pool.js');
 const { Stream } = require('./stream.js');
 
 /** @import { Control } from '../calls/control.js' */
 /** @import { Executor } from '../calls/executor.js' */
 /** @import { Semaphore } from './semaphore.js' */
 /** @import { Request } from './work.js' */
-
-const HELD = { isHeld: true };
-const WARM_UP = { isWarmUp: true };
 
 class TaskCall extends Call {
   submittedAt = now();
@@ -43,7 +41,8 @@ class TaskCall extends Call {
    */
   constructor(executor, request, control, bytes, resolve, reject) {
     const mustWait = request.semaphore?.isFull === true;
-    const kind = mustWait ? HELD : request.isWarmUp ? WARM_UP : undefined;
+    const { pool, task } = namesOf(request);
+    const kind = { pool, task, isHeld: mustWait, isWarmUp: request.isWarmUp === true && !mustWait };
     super(executor, control, bytes, resolve, reject, kind);
     this.request = request;
     // A task that is under way waits for this call, so the sooner it goes the better.

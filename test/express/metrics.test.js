@@ -25,9 +25,9 @@ test('metrics are Prometheus text, with the stats and the loop delay', async (t)
   for (const line of text.trimEnd().split('\n')) {
     if (line.startsWith('# HELP ')) continue;
     if (line.startsWith('#')) {
-      family = /^# TYPE (\w+) (counter|gauge|summary)$/.exec(line)[1];
+      family = /^# TYPE (\w+) (counter|gauge|summary|histogram)$/.exec(line)[1];
     } else {
-      const [, name, value] = /^(\w+(?:\{quantile="[\d.]+"\})?) ([\d.e-]+)$/.exec(line);
+      const [, name, value] = /^(\w+(?:\{.+\})?) ([\d.e-]+)$/.exec(line);
       assert(name.startsWith(family), line);
       values[name] = Number(value);
     }
@@ -38,4 +38,6 @@ test('metrics are Prometheus text, with the stats and the loop delay', async (t)
   assert.equal(values.nexus_task_run_seconds_count, 2);
   assert.equal(values['nexus_task_run_seconds{quantile="1"}'], Nexus.stats().run.max / 1000);
   assert(values['nexus_event_loop_delay_seconds{quantile="1"}'] >= 0.1);
+  assert(values.nexus_event_loop_delay_seconds_sum >= 0.1);
+  assert(values.nexus_event_loop_delay_seconds_count >= 2);
 });

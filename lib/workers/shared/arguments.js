@@ -1,7 +1,8 @@
 'use strict';
 
-// A call's parcel: its arguments, and then the stores of the `context` setting.
+// A call's parcel: its arguments, the stores of the `context` setting, and any trace context.
 
+const { tracing } = require('../../calls/telemetry.js');
 const { settings } = require('../../config.js');
 const { Decoder } = require('../../values/decoder.js');
 const { Encoder } = require('../../values/encoder.js');
@@ -10,7 +11,10 @@ const { Uncloneable } = require('../../values/uncloneable.js');
 /** @import { AsyncLocalStorage } from 'node:async_hooks' */
 /** @import { Linker } from '../../values/encoder.js' */
 /** @import { Portable } from './protocol.js' */
-/** @typedef {[storage: AsyncLocalStorage<unknown>, store: unknown][]} Stores */
+/** @typedef {[storage: Pick<AsyncLocalStorage<unknown>, 'run'>, store: unknown][]} Stores */
+
+/** It stands in place of a storage's index, ahead of the carrier. */
+const CARRIER = -1;
 
 /** @type {AsyncLocalStorage<unknown>[]} A worker's counterparts of `context`, as far as it has met them. */
 const contextHere = [];
@@ -35,6 +39,10 @@ function encodeCall(args, linker, moved) {
       encoder.write(linker.link(storage)?.[0]);
       encoder.write(store);
     }
+    if (tracing.carrier) {
+      encoder.write(CARRIER);
+      encoder.write(tracing.carrier);
+    }
     encoder.write(undefined);
   } catch (thrown) {
     throw thrown instanceof Uncloneable ? thrown.toError(name) : thrown;
@@ -52,6 +60,11 @@ function decodeCall(parcel, table) {
   /** @type {Stores} */
   const stores = [];
   for (let index = decoder.read(); index !== undefined; index = decoder.read()) {
+    if (index === CARRIER) {
+      const { file, value } = decoder.read();
+      stores.push([require(file), value]);
+      continue;
+    }
     contextHere[index] = table[decoder.read()];
     stores.push([contextHere[index], decoder.read()]);
   }
