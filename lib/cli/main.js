@@ -6,10 +6,11 @@
 const { parseArgs } = require('node:util');
 const { NexusError, misuse } = require('../errors.js');
 
-/** @typedef {{ USAGE: string, main(args: string[]): Promise<void> }} Subcommand */
+/** @typedef {{ USAGE: string, main(args: string[]): Promise<void>, ownArguments?(args: string[]): string[] }} Subcommand */
 
 /** @type {Record<string, () => Subcommand>} */
 const SUBCOMMANDS = {
+  doctor: () => require('./doctor.js'),
   serve: () => require('./serve.js'),
   worker: () => require('./worker.js'),
 };
@@ -27,6 +28,7 @@ Options:
   -h, --help       Print this text
 
 Commands:
+  doctor           Find what blocks an app's event loop (see nexus doctor --help)
   serve            Run an HTTP app on every core (see nexus serve --help)
   worker           Run tasks from a BullMQ queue (see nexus worker --help)`;
 
@@ -56,7 +58,8 @@ function readArguments(args) {
  * @param {string[]} args
  */
 async function runSubcommand(subcommand, args) {
-  const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const own = subcommand.ownArguments?.(args) ?? args.slice(0, end);
   if (own.includes('--help') || own.includes('-h')) console.log(subcommand.USAGE.trimEnd());
   else await subcommand.main(args);
 }

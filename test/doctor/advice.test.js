@@ -1,0 +1,92 @@
+'use strict';
+
+// Each app is examined, edited as the advice says, and examined again. It has to give the same
+// answers, and no longer block.
+
+const assert = require('node:assert/strict');
+const { describe, test } = require('node:test');
+const { LISTEN, SPIN, appFolder, applyEdits, startDoctor } = require('./support.js');
+
+const THRESHOLD = ['--threshold', '120'];
+
+/**
+ * @param {Record<string, [path: string, advice: RegExp, options?: object]>} routes By name.
+ */
+async function follow(t, files, routes) {
+  const cwd = appFolder(files);
+  async function examine(threshold) {
+    const session = await startDoctor(t, cwd, [...threshold, Object.keys(files)[0]]);
+    const answers = [];
+    for (const [path, , options] of Object.values(routes))
+      answers.push(await session.get(path, options));
+    return { answers, ...(await session.stop()) };
+  }
+  const before = await examine(THRESHOLD);
+  for (const [name, [, advice]] of Object.entries(routes))
+    assert.match(before.find(name)?.advice ?? before.stdout, advice);
+  applyEdits(Object.keys(routes).map(before.find));
+  const after = await examine(THRESHOLD);
+  assert.deepEqual(after.answers, before.answers);
+  // On a busy machine, a first call's capture can pass the threshold. The advice then says so.
+  const left = after.json.routes.filter(
+    ({ route, advice }) => route && !/Nexus\.warm|first use/.test(advice),
+  );
+  assert.deepEqual(left, []);
+}
+
+describe('following the advice clears the finding', { concurrency: 2 }, () => {
+  test('Node’s asynchronous forms, and a task where the handler has shared state', async (t) => {
+    const files = {
+      'server.js': `\uFEFF'use strict';
+        const crypto = require('node:crypto');
+        const express = require('express');
+        const { run } = require('./shell');
+        ${SPIN}
+        function hash(password) {
+          return crypto.pbkdf2Sync(password, 'salt', 500000, 32, 'sha512').toString('hex');
+        }
+        function score(text) {
+          spin(400);
+          return text.length;
+        }
+        let visits = 0;
+        const app = express();
+        app.get('/hash', (req, res) => res.json({ hash: hash('secret') }));
+        app.get('/score/:text', function (req, res) {
+          visits++;
+          res.json([score(req.params.text), visits]);
+        });
+        app.get('/shell', run);
+        ${LISTEN}`.replaceAll('\n', '\r\n'),
+      'shell.js': `const { execSync } = require('node:child_process');
+        exports.run = (req, res) => {
+          execSync('sleep 0.4');
+          res.end();
+        };`,
+    };
+    await follow(t, files, {
+      'GET /hash': ['/hash', /await promisify\(crypto\.pbkdf2\)\(password.*hash becomes async/s],
+      'GET /score/:text': [
+        '/score/abc',
+        /Nexus\.task\(score\).*visits \(server\.js:\d+\).*Nexus\.onMain/s,
+      ],
+      'GET /shell': ['/shell', /await promisify\(exec\)\('sleep/],
+    });
+  });
+
+  test('the drop-in for qrcode', async (t) => {
+    const files = {
+      'server.mjs': `import express from 'express';
+        import QRCode from "qrcode";
+        const app = express();
+        app.get('/codes', async (req, res) => {
+          const texts = Array.from({ length: 40 }, (_, index) => String(index).padEnd(1000, 'x'));
+          res.json(await Promise.all(texts.map((text) => QRCode.toString(text, { type: 'svg' }))));
+        });
+        ${LISTEN}`,
+    };
+    await follow(t, files, {
+      'GET /codes': ['/codes', /\+ .*import QRCode from "nexus-parallel\/qrcode"/],
+    });
+  });
+});
