@@ -5,7 +5,7 @@
 
 const assert = require('node:assert/strict');
 const { describe, test } = require('node:test');
-const { LISTEN, SPIN, appFolder, applyEdits, startDoctor } = require('./support.js');
+const { LISTEN, SPIN, appFolder, applyEdits, remaining, startDoctor } = require('./support.js');
 
 const THRESHOLD = ['--threshold', '120'];
 
@@ -27,11 +27,7 @@ async function follow(t, files, routes) {
   applyEdits(Object.keys(routes).map(before.find));
   const after = await examine(THRESHOLD);
   assert.deepEqual(after.answers, before.answers);
-  // On a busy machine, a first call's capture can pass the threshold. The advice then says so.
-  const left = after.json.routes.filter(
-    ({ route, advice }) => route && !/Nexus\.warm|first use/.test(advice),
-  );
-  assert.deepEqual(left, []);
+  assert.deepEqual(remaining(after.json), []);
 }
 
 describe('following the advice clears the finding', { concurrency: 2 }, () => {
@@ -87,6 +83,47 @@ describe('following the advice clears the finding', { concurrency: 2 }, () => {
     };
     await follow(t, files, {
       'GET /codes': ['/codes', /\+ .*import QRCode from "nexus-parallel\/qrcode"/],
+    });
+  });
+
+  test('a route with its set-up, and a body parser moved into its route', async (t) => {
+    const files = {
+      'server.js': `const express = require('express');
+        const { Report } = require('./report');
+        const report = new Report('Sales');
+        const app = express();
+        app.use(express.json({ limit: '50mb' }));
+        const router = express.Router();
+        router.route('/:id').get((req, res) => {
+          res.send(report.render(req.params.id));
+        });
+        router.post('/:id/rows', (req, res) => res.json(req.body.length));
+        router.post('/', (req, res) => res.json(req.body));
+        app.use('/reports', router);
+        ${LISTEN}`,
+      'report.js': `${SPIN}
+        exports.Report = class {
+          #title;
+          constructor(title) { this.#title = title; }
+          render(id) { spin(400); return this.#title + id; }
+        };`,
+    };
+    const post = (body) => ({
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body,
+    });
+    const rows = `[${'{"a":[1.5],"b":{}},'.repeat(500_000)}0]`;
+    await follow(t, files, {
+      'GET /reports/:id': [
+        '/reports/7',
+        /Nexus\.setup\(\(\) => new Report\('Sales'\)\).*\.get\(warmed\(Nexus\.route\(\(req/s,
+      ],
+      'POST /reports/:id/rows': [
+        '/reports/7/rows',
+        /Nexus\.route\(\[express\.json\(\{ limit: '50mb' \}\), /,
+        post(rows),
+      ],
     });
   });
 });

@@ -118,7 +118,7 @@ describe('nexus doctor', { concurrency: 2 }, () => {
     });
     assert.match(
       find('GET /').advice,
-      /\+ .*app\.get\('\/', Nexus\.route\(async \(_req, res\): Promise<void> =>/,
+      /\+ .*app\.get\('\/', warmed\(Nexus\.route\(async \(_req, res\): Promise<void> =>/,
     );
   });
 

@@ -90,7 +90,7 @@ for (const [name, files, expected] of [
       "const Nexus = require('nexus-parallel'); const db = Nexus.onMain(connect());",
       'db.query()',
     ),
-    /^[^\n]*\napp\.get\('\/a', Nexus\.route\(.*uses nothing/s,
+    /^[^\n]*\nconst warmed [^\n]*\napp\.get\('\/a', warmed\(Nexus\.route\(.*uses nothing/s,
   ],
   [
     'a connection in a module of its own is opened on each worker',
@@ -109,7 +109,7 @@ for (const [name, files, expected] of [
       'reports.ts':
         'interface Row { a: number }\nclass Reports<T> {\nconstructor(private size: number) {}\nshow = async (req: Request): Promise<Row> => {\nwork<T>(); // 1\n};\n}\nexport const reports = new Reports<Row>(1);',
     },
-    /^import Nexus from 'nexus-parallel';\nrouter\.get\(PATH, auth, Nexus\.route\(catching\(reports\.show\)\)\);/m,
+    /^import Nexus from 'nexus-parallel';\n.*\nrouter\.get\(PATH, auth, warmed\(Nexus\.route\(catching\(reports\.show\)\)\)\);/m,
   ],
   [
     'a middleware stays, and its function moves',
@@ -135,7 +135,7 @@ test('work outside any request becomes a task', async () => {
   };
   assert.match(
     await adviceFor(files, { route: null }),
-    /const indexTask = Nexus\.task\(index\);\nsetInterval\(async \(\) => \{\nawait indexTask\(\);/,
+    /const indexTask = warmed\(Nexus\.task\(index\)\);\nsetInterval\(async \(\) => \{\nawait indexTask\(\);/,
   );
 });
 

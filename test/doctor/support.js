@@ -89,4 +89,9 @@ function applyEdits(findings) {
   }
 }
 
-module.exports = { COMMAND, LISTEN, SPIN, appFolder, applyEdits, startDoctor };
+/** The findings of routes, but for first calls, which can pass a threshold on a busy machine. */
+function remaining({ routes }) {
+  return routes.filter(({ route, advice }) => route && !/Nexus\.warm|on first use/.test(advice));
+}
+
+module.exports = { COMMAND, LISTEN, SPIN, appFolder, applyEdits, remaining, startDoctor };

@@ -89,9 +89,18 @@ class Edits {
     this.declare(source, text);
   }
 
-  /** @param {Source} source */
+  /**
+   * Gives a file `Nexus`, and `warmed`. Without that, a first call's capture would be the next block.
+   * @param {Source} source
+   */
   importNexus(source) {
     this.import(source, 'Nexus', 'nexus-parallel');
+    if (source.topScope.bindings.has('warmed')) return;
+    const parameters = source.isTypeScript ? '<T,>(task: T)' : '(task)';
+    this.declare(
+      source,
+      `const warmed = ${parameters} => { process.nextTick(Nexus.warm, task); return task; };`,
+    );
   }
 
   /** @returns {Edit[]} In the order of their lines, with insertions first. */

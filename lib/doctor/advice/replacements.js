@@ -142,11 +142,13 @@ function startEarlier(_project, finding) {
     return { summary, edits: [], needs: [] };
   }
   if (shareOf(finding, ({ file }) => isOurFile(file)) < 0.6) return undefined;
-  const isCopying =
-    shareOf(finding, ({ file }) => isOurFile(file) && /values[\\/](en|de)coder/.test(file)) >= 0.5;
+  /** @param {RegExp} pattern */
+  const shareOfOurs = (pattern) =>
+    shareOf(finding, ({ file }) => isOurFile(file) && pattern.test(file));
+  const isCopying = shareOfOurs(/values.(en|de)coder/) - shareOfOurs(/lib.capture./) >= 0.5;
   const summary = isCopying
     ? `The time goes into copying data to or from a worker${place}. Move the whole route with Nexus.route, body parser included, so that only bytes cross.`
-    : `The time goes into preparing a task${place}. Make the task once, and await Nexus.warm(task) before the app listens.`;
+    : `The time goes into preparing a task or a route${place}. Make it once, and pass it to Nexus.warm before the app listens.`;
   return { summary, edits: [], needs: [] };
 }
 

@@ -48,7 +48,8 @@ function requestFields(functions) {
  */
 function lendLogger(edits, { source }, field) {
   const name = `lend${field[0].toUpperCase()}${field.slice(1)}`;
-  const parameters = /\.[cm]?tsx?$/.test(source.file)
+  if (source.topScope.bindings.has(name)) return name;
+  const parameters = source.isTypeScript
     ? 'req: any, _res: unknown, next: () => void'
     : 'req, res, next';
   edits.declare(
@@ -93,9 +94,9 @@ function skipRoute(edits, { source, argument }, route) {
     .replace(/[.+?^$()[\]{}|\\/]/g, '\\$&')
     .replace(/\*\w*/g, '.*')
     .replace(/:\w+/g, '[^/]+');
-  const typed = /\.[cm]?tsx?$/.test(source.file) ? ': any' : '';
+  const typed = source.isTypeScript ? ': any' : '';
   const unless = `const unless = (route${typed}, parser${typed}) => (req${typed}, res${typed}, next${typed}) => route.test(\`\${req.method} \${req.baseUrl}\${req.path}\`) ? next() : parser(req, res, next);`;
-  edits.declare(source, unless);
+  if (!source.topScope.bindings.has('unless')) edits.declare(source, unless);
   edits.wrap(source, argument, argument, `unless(/^${method} ${pattern}\\/?$/i, `, ')');
 }
 
@@ -131,7 +132,7 @@ function moveRoute(project, finding, registration) {
   const appWide = ownParser ? undefined : findAppWideParser(project, finding);
   let summary = `Put Nexus.route around the handler at ${shortPlace(source.placeOf(argument))}`;
   if (ownParser) {
-    edits.wrap(source, previous, argument, `${lenders}Nexus.route([`, '])');
+    edits.wrap(source, previous, argument, `${lenders}warmed(Nexus.route([`, ']))');
     summary += ', with its body parser.';
   } else if (appWide) {
     const { callee, arguments: options } = appWide.node;
@@ -139,13 +140,13 @@ function moveRoute(project, finding, registration) {
     if (!isHere) edits.import(source, 'express', 'express');
     const name = isHere ? source.textOf(callee) : `express.${callee.property?.name ?? callee.name}`;
     const parser = `${name}(${options.map((/** @type {Node} */ each) => appWide.source.textOf(each).replace(/\s*\n\s*/g, ' ')).join(', ')})`;
-    edits.wrap(source, argument, argument, `${lenders}Nexus.route([${parser}, `, '])');
+    edits.wrap(source, argument, argument, `${lenders}warmed(Nexus.route([${parser}, `, ']))');
     skipRoute(edits, appWide, String(finding.route));
     const place = shortPlace(appWide.source.placeOf(appWide.use));
     summary = `The body parser at ${place} parses this route's body on the event loop. Move it into the route, inside Nexus.route, and have the app-wide one pass over it.`;
     needs.push({ kind: 'note', text: 'Middleware ahead of the route then finds no req.body.' });
   } else {
-    edits.wrap(source, argument, argument, `${lenders}Nexus.route(`, ')');
+    edits.wrap(source, argument, argument, `${lenders}warmed(Nexus.route(`, '))');
     summary += '.';
   }
   return {

@@ -48,6 +48,7 @@ class Source {
    */
   constructor(file, text, program) {
     this.file = file;
+    this.isTypeScript = /\.[cm]?tsx?$/.test(file);
     this.text = text;
     this.program = program;
     this.#index(program);

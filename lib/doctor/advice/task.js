@@ -66,7 +66,7 @@ function moveFunction(project, { stacks }) {
     const taskName = `${calleeName(node)}Task`;
     const edits = new Edits();
     edits.importNexus(source);
-    edits.declare(source, `const ${taskName} = Nexus.task(${name});`, declaration);
+    edits.declare(source, `const ${taskName} = warmed(Nexus.task(${name}));`, declaration);
     edits.replace(source, node.callee, taskName);
     for (const need of needs) need.edit?.(edits);
     const notes = awaitCalls(edits, calls);
