@@ -10,6 +10,19 @@ export { EventEmitter, type EventMap } from './types/emitter.js';
 export * as FileSystem from './types/file-system.js';
 export * as image from './types/image.js';
 export * as IO from './types/io.js';
+export {
+  type CallEndEvent,
+  type CallEvent,
+  type MetricsRegistry,
+  metrics,
+} from './types/metrics.js';
+export {
+  type Block,
+  type Monitor,
+  type MonitorOptions,
+  monitor,
+  type StackFrame,
+} from './types/monitor.js';
 export * as Net from './types/net.js';
 export { all, type MapOptions, map, Promise } from './types/parallel.js';
 export { type OnMain, onMain, type Pool, type PoolOptions, pool, warm } from './types/pools.js';
@@ -173,6 +186,3 @@ export function middleware(options?: MiddlewareOptions): (
   response: ServerResponse & { locals?: Record<string, any> },
   next: () => void,
 ) => void;
-
-/** A request handler that serves {@link stats} and the event loop's delay as Prometheus text. */
-export function metrics(): (request: IncomingMessage, response: ServerResponse) => void;

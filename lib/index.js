@@ -18,8 +18,12 @@ enableParallelListeners(task);
 
 const atomic = lazyFunction('atomic', () => require('./values/atomic.js'));
 const hash = lazyFunction('hash', () => require('./tasks/codecs.js'));
-const metrics = lazyFunction('metrics', () => require('./express/metrics.js'));
+const metrics = Object.assign(
+  lazyFunction('metrics', () => require('./express/metrics.js')),
+  { register: lazyFunction('register', () => require('./express/prom-client.js')) },
+);
 const middleware = lazyFunction('middleware', () => require('./express/middleware.js'));
+const monitor = lazyFunction('monitor', () => require('./monitor/index.js'));
 const onMain = lazyFunction('onMain', () => require('./workers/on-main/index.js'));
 const pool = lazyFunction('pool', () => require('./pool.js'));
 const route = lazyFunction('route', () => require('./route/index.js'));
@@ -56,6 +60,7 @@ module.exports = {
   map,
   metrics,
   middleware,
+  monitor,
   offload,
   onMain,
   pool,

@@ -59,7 +59,7 @@ jobs:
       - if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install -y poppler-utils redis-server
+          sudo apt-get install -y poppler-utils prometheus redis-server
           python3 -m venv "$RUNNER_TEMP/zig"
           "$RUNNER_TEMP/zig/bin/pip" install -r scripts/requirements.txt
           echo "$RUNNER_TEMP/zig/bin" >> "$GITHUB_PATH"
@@ -100,7 +100,7 @@ jobs:
       - name: Build and test in Alpine
         run: |
           docker run --rm --init --env CI --volume "$PWD:/src" --workdir /src node:22-alpine sh -ec '
-            apk add build-base curl git openssl poppler-utils redis rustup
+            apk add build-base chromium curl git openssl poppler-utils prometheus redis rustup
             rustup-init -y --profile minimal
             . ~/.cargo/env
             npm test

@@ -4,6 +4,7 @@
 
 const { workerData } = require('node:worker_threads');
 const { defaultLedger } = require('../calls/ledger.js');
+const { tracing } = require('../calls/telemetry.js');
 const { poolObjects } = require('../capture/recipes.js');
 const { settings } = require('../config.js');
 const { threadCount } = require('../native/threads.js');
@@ -53,6 +54,13 @@ class Pool {
    * @returns {Promise<unknown>}
    */
   submit(request, args, control) {
+    if (!tracing.around || request.isWarmUp || isPoolWorker)
+      return this.#submit(request, args, control);
+    return tracing.around(namesOf(request), () => this.#submit(request, args, control));
+  }
+
+  /** @type {Pool['submit']} */
+  #submit(request, args, control) {
     return this.isLocal
       ? require('./local-call.js').submitHere(this.ledger, request, args, control)
       : this.dispatcher.submit(request, args, control);
@@ -64,4 +72,17 @@ const defaultPool = new Pool(settings, defaultLedger);
 /** @type {WeakMap<object, Pool>} The pool behind each object that `Nexus.pool` has made. */
 const pools = /** @type {any} */ (poolObjects);
 
-module.exports = { Pool, defaultPool, isPoolWorker, pools };
+/**
+ * What the metrics, the events and the spans call a task and its pool.
+ * @param {Request} request
+ * @returns {import('../calls/telemetry.js').Names}
+ */
+function namesOf({ pool = defaultPool, name, work }) {
+  const task = name ?? work.name;
+  return {
+    pool: pool.settings().name,
+    task: typeof task === 'string' && task ? task : 'anonymous',
+  };
+}
+
+module.exports = { Pool, defaultPool, isPoolWorker, namesOf, pools };
