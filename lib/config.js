@@ -80,8 +80,9 @@ const POOL_CHECKS = {
     checkRecord(name, value, (key, limit) => {
       if (!RESOURCE_LIMITS.includes(key))
         throw invalidArgument(`A key of ${name}`, `one of ${RESOURCE_LIMITS.join(', ')}`, key);
-      if (!(Number.isFinite(limit) && limit > 0))
-        throw invalidArgument(`${name}.${key}`, 'a number of megabytes above 0', limit);
+      // With less stack than that, Node ends the process as the worker starts.
+      if (!(Number.isFinite(limit) && limit >= 0.5))
+        throw invalidArgument(`${name}.${key}`, 'at least 0.5 megabytes', limit);
     }),
   ),
   env: orNull((name, value) =>

@@ -1,6 +1,7 @@
 'use strict';
 
 const { IdTable } = require('../id-table.js');
+const { now } = require('../timers.js');
 const { MovingMean } = require('./durations.js');
 const { RowCache } = require('./telemetry.js');
 
@@ -30,6 +31,9 @@ const { RowCache } = require('./telemetry.js');
  * @property {(reason: unknown) => void} [hurry] Makes `stop` end soon, whatever the threads are doing.
  */
 
+/** After this many calls of one spell of work, the mean run time is about theirs. */
+const TRUSTED_AFTER = 64;
+
 /**
  * The unsettled calls of one set of threads.
  * @template {Call} C
@@ -44,6 +48,9 @@ class Executor {
   poolName;
   rows = new RowCache();
   #isEnrolled = false;
+  /** When its current spell of work first had two calls, and how many calls have ended since. */
+  #queuedSince = 0;
+  #ended = 0;
   #engine;
 
   /**
@@ -66,7 +73,10 @@ class Executor {
   /** @param {C} call */
   add(call) {
     this.calls.add(call);
-    if (this.calls.size > 1) return;
+    if (this.calls.size > 1) {
+      if (this.#queuedSince === 0) [this.#queuedSince, this.#ended] = [now(), 0];
+      return;
+    }
     this.enrol();
     this.#engine.keepAlive?.(true);
   }
@@ -74,7 +84,10 @@ class Executor {
   /** @param {C} call */
   remove(call) {
     this.calls.delete(call);
-    if (this.calls.size === 0) this.#engine.keepAlive?.(false);
+    this.#ended++;
+    if (this.calls.size > 0) return;
+    this.#queuedSince = 0;
+    this.#engine.keepAlive?.(false);
   }
 
   /** @param {unknown} reason */
@@ -117,8 +130,11 @@ class Executor {
       load;
     // A call that a free thread is about to take holds up nobody.
     if (queued <= free) return 0;
-    const ahead = (queuedTime * (queued - free)) / queued;
-    return Math.max(ahead / Math.max(threads, free, 1), longestWait);
+    const byHistory = queuedTime / queued / Math.max(threads, free, 1);
+    // Earlier calls may have been slower than these, so at first only the pace seen now counts.
+    const seen =
+      this.#ended < TRUSTED_AFTER ? (now() - this.#queuedSince) / (this.#ended + 1) : Infinity;
+    return Math.max((queued - free) * Math.min(byHistory, seen), longestWait);
   }
 }
 

@@ -118,7 +118,9 @@ class Ledger {
       const message = `The queue is full: its inputs would pass maxQueueBytes, ${maxQueueBytes}`;
       throw this.#noRoom('ERR_NEXUS_OVERLOADED', message, control);
     }
-    if (this.#pendingCalls >= maxQueue && (isHeld || executor.backlog() >= 0)) {
+    // Refusing a call that an admitted task is waiting for would only waste that task's work.
+    const mayWait = this.#pendingCalls < maxQueue || control.caller !== undefined;
+    if (!mayWait && (isHeld || executor.backlog() >= 0)) {
       let waiting = 0;
       for (const each of this.executors) waiting += each.held + Math.max(0, each.backlog());
       if (waiting >= maxQueue) {

@@ -32,6 +32,8 @@ class Dispatcher {
   /** The thread time of functions that are run only once, and so have no history of their own. */
   #oneOffTime = new MovingMean();
   #isRefillDue = false;
+  /** The warm-up calls under way. They take no place of the queue's. */
+  #warmUps = 0;
   /** @type {NodeJS.Timeout | undefined} Workers are never referenced. This keeps the process alive. */
   #keepAlive;
 
@@ -40,7 +42,8 @@ class Dispatcher {
     this.pool = pool;
     /** @type {Executor<WorkerCall>} */
     this.executor = new Executor(pool.ledger, {
-      capacity: () => Math.max(pool.threads, this.workers.running),
+      capacity: () =>
+        Math.max(pool.threads + this.workers.detached + this.#warmUps, this.workers.running),
       load: () => this.#load(),
       cancel: (call, reason) => call.cancel(reason),
       keepAlive: () => this.#updateKeepAlive(),
@@ -84,10 +87,11 @@ class Dispatcher {
     /** @param {WorkerHandle} worker */
     const assign = (worker) =>
       new Promise((resolve, reject) => {
+        this.#warmUps++;
         const call = this.#admit(request, args ?? [], control, resolve, reject);
         call.flags |= Flag.INDIRECT | (args ? 0 : Flag.WARM_UP);
         worker.assign(call);
-      });
+      }).finally(() => this.#warmUps--);
     await this.pool.ledger.holdOpen(control, async () => {
       this.executor.enrol();
       await Promise.all((await this.workers.startAll()).map(assign));

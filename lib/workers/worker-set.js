@@ -91,6 +91,11 @@ class WorkerSet {
     return sum;
   }
 
+  /** Those of them that wait for a reader, and so keep no worker from taking a call. */
+  get detached() {
+    return this.all.reduce((sum, { cells }) => sum + cells[Cell.DETACHED], 0);
+  }
+
   /** The workers that could take a call now, or as soon as they have started. */
   get free() {
     const idle = this.#open.filter(

@@ -304,3 +304,30 @@ test("a worker's life is published, and follows the README's table", async (t) =
     );
   }
 });
+
+test('maxQueue leaves out warm-ups, parked generators, and calls that a task makes through onMain', async () => {
+  const pool = Nexus.pool({ threads: 1, maxQueue: 0 });
+  const inner = Nexus.onMain(() => pool.run(() => 'inner'));
+  await pool.warm();
+  const [, answer] = await Promise.all([
+    pool.warm(),
+    Promise.resolve().then(() => pool.run(() => inner())),
+  ]);
+  assert.equal(answer, 'inner');
+  const parked = pool.run(function* () {
+    for (;;) yield 1;
+  });
+  await parked.next();
+  assert.equal(await pool.run(() => 2), 2);
+  await parked.return();
+});
+
+test('one slow call does not make the middleware shed the quick ones that follow', async () => {
+  const pool = Nexus.pool({ threads: 1 });
+  const task = pool.task((ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms));
+  await task(1000);
+  const [middleware, calls] = [Nexus.middleware({ pool, maxWait: 900 }), []];
+  const response = { setHeader() {}, end() {}, on() {} };
+  for (let n = 0; n < 5; n++) middleware({}, response, () => calls.push(task(0)));
+  assert.equal((await Promise.all(calls)).length, 5);
+});
