@@ -122,6 +122,8 @@ export interface FilterLike {
    */
   process(chunk: any): unknown;
   processSync?(chunk: any): unknown;
+  /** Called when its stream is flushed. Gives `null`, or what it can pass on before the end. */
+  flush?(): unknown;
 }
 
 /** A base for filters. A subclass that has `processSync` needs no `process`. */
@@ -156,8 +158,10 @@ export class Base64DecodeFilter extends NativeFilter {}
 
 /** Compresses on every thread of the pool, into one ordinary gzip member. */
 export class GzipFilter extends NativeFilter {
-  /** `level` is from 0 to 9. Default: 6. */
-  constructor(options?: { level?: number | undefined });
+  /** `level` is from 0 to 9, and 6 by default. With `flush`, every chunk is passed on at once. */
+  constructor(options?: { level?: number | undefined; flush?: boolean | undefined });
+  /** Gives what a reader still needs to decode the input so far. In a stream, flush that instead. */
+  flush(): Promise<ArrayBuffer | null>;
 }
 
 /** Decompresses any number of gzip members. */
@@ -187,11 +191,13 @@ export class UTF8StringFilter extends Filter {
 export interface LineOptions {
   /** The most of an unfinished line that is held, in bytes or string units. Default: 64 MiB. */
   maxLength?: number | undefined;
-  /** A line feed between two of these ends no line. For CSV it is `'"'`. */
+  /** A field that starts with this may span lines, up to the next one. For CSV it is `'"'`. */
   quote?: string | undefined;
+  /** A field starts after each of these ASCII characters. Default: comma, semicolon, tab and bar. */
+  separator?: string | undefined;
 }
 
-/** Cuts bytes or strings after line feeds, so that each chunk is one or more whole lines. */
+/** Cuts bytes or strings after LF, CRLF or a bare CR, so that each chunk is one or more whole lines. */
 export class LineFilter extends Filter {
   constructor(options?: LineOptions);
   process(chunk: Bytes | string | null): Promise<ArrayBuffer | string | null>;
@@ -267,7 +273,10 @@ export class ReadableStream<From extends Source = Source> extends FilteredStream
   readSync(length?: number): any;
   /** Sends every chunk, and then `null`, to each target. For a pull source it starts at once. */
   pipe(...targets: Target[]): From extends PullSource ? Promise<this> : Pipe<this>;
-  /** Closes the device. A flow that has not ended rejects with `ERR_NEXUS_CLOSED`. */
+  /**
+   * Closes the device. A socket's flow ends there, and this resolves once the targets have all of it.
+   * Any other flow that has not ended rejects with `ERR_NEXUS_CLOSED`.
+   */
   close(): Promise<unknown>;
   /** Leaving the loop early closes the stream. */
   [Symbol.asyncIterator](): AsyncGenerator<any, void>;
@@ -282,12 +291,20 @@ export class WritableStream<To extends Target = Target> extends FilteredStream<{
   /** Resolves to the bytes that reached the sink. `null` ends the data. */
   write(chunk: unknown): Promise<number>;
   writeSync(chunk: unknown): number;
-  /** Writes what the filters hold, and closes the device. */
+  /** Writes what the filters can pass on before the end, and resolves to the bytes written. */
+  flush(): Promise<number>;
+  /** Writes what the filters hold, and closes the device. It rejects if any of that is lost. */
   close(): Promise<unknown>;
 }
 
+export interface FilterTransform extends Transform {
+  /** Passes on all that was written before, as `flush()` in `node:zlib` does. `kind` is ignored. */
+  flush(callback?: (error?: Error | null) => void): void;
+  flush(kind: number, callback?: (error?: Error | null) => void): void;
+}
+
 /** Filters as a Node stream, for `stream.pipeline`. Bytes go in, and bytes or strings must come out. */
-export function transform(...filters: FilterLike[]): Transform;
+export function transform(...filters: FilterLike[]): FilterTransform;
 
 // biome-ignore lint/complexity/noUselessEmptyExport: without it, every declaration here is exported
 export {};

@@ -53,7 +53,7 @@ export abstract class SocketDevice<
   writeSync(chunk: Bytes | null): number;
   /** Rejects a pending `connect`, `write` or `resume` with `ERR_NEXUS_CLOSED`. */
   cancel(): Promise<void>;
-  /** Sends what has been written, closes, and resolves a pending `resume()`. */
+  /** Sends what has been written, closes, and ends a flow from the socket once its targets have all of it. */
   close(): Promise<this>;
 }
 
@@ -114,7 +114,7 @@ export namespace TCP {
 
 export namespace HTTP {
   export interface ServerOptions extends TCP.AcceptorOptions {
-    /** The bytes of the request line and the headers, up to 256 KiB. Default: 16 KiB. */
+    /** The bytes of the target and of the headers' names and values, up to 256 KiB. Default: 16 KiB. */
     maxHeaderSize?: number | undefined;
     /** The bytes of a request's body. Default: 1 GiB. */
     maxBodySize?: number | undefined;
@@ -132,7 +132,8 @@ export namespace HTTP {
     readonly method: string;
     /** The target as it was sent, with its query and escapes. */
     readonly url: string;
-    readonly version: '1.0' | '1.1';
+    /** A client that names 0.9 or 2.0, as `node:http` allows too, is answered as for 1.0. */
+    readonly version: '0.9' | '1.0' | '1.1' | '2.0';
     /** In the order and the case in which they were sent. */
     readonly headers: { name: string; value: string }[];
     /** Does nothing. */

@@ -23,4 +23,24 @@ function deferred() {
   return result;
 }
 
-module.exports = { deferred, ignore };
+/**
+ * Keeps a rejection from counting as unhandled. Whoever awaits the promise still gets it.
+ * @template T
+ * @param {Promise<T>} promise
+ */
+function handled(promise) {
+  promise.catch(ignore);
+  return promise;
+}
+
+/**
+ * Waits for the promises among falsy values. It makes no promise of its own for fewer than two.
+ * @param {any[]} values
+ * @returns {Promise<unknown> | undefined}
+ */
+function all(values) {
+  const promises = values.filter(Boolean);
+  return promises.length > 1 ? Promise.all(promises) : promises[0];
+}
+
+module.exports = { all, deferred, handled, ignore };

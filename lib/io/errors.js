@@ -1,6 +1,7 @@
 'use strict';
 
 const { NexusError, invalidArgument } = require('../errors.js');
+const { handled } = require('./deferred.js');
 
 /**
  * The error for a call that would be fine at another time.
@@ -24,4 +25,34 @@ function wrongType(...args) {
   return Object.assign(new TypeError(message), { code, status });
 }
 
-module.exports = { closedEarly, invalidState, wrongType };
+/**
+ * The errors that a peer can cause at will, by leaving or stalling. They reject promises like any other,
+ * but never count as unhandled: that would let any client end the process.
+ * @type {WeakSet<any>}
+ */
+const peerErrors = new WeakSet();
+const isPeerError = peerErrors.has.bind(peerErrors);
+
+/** @type {<T extends object>(error: T) => T} */
+function markPeerError(error) {
+  peerErrors.add(error);
+  return error;
+}
+
+/** @type {<T>(work: () => Promise<T>) => Promise<T>} */
+function withPeerErrorsHandled(work) {
+  const outcome = work().catch((error) => {
+    if (isPeerError(error)) handled(outcome);
+    throw error;
+  });
+  return outcome;
+}
+
+module.exports = {
+  closedEarly,
+  invalidState,
+  isPeerError,
+  markPeerError,
+  withPeerErrorsHandled,
+  wrongType,
+};

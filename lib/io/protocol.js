@@ -3,80 +3,75 @@
 // What this package's streams, devices and filters know of each other beyond the public interface.
 // A user's object has none of it, and is driven through its public methods alone.
 
-/** @import { Argument } from '../native/addon.js' */
-/** @import { Result } from '../native/pipeline.js' */
-/** @import { Turns } from './turns.js' */
+/**
+ * What a flow reads from.
+ * @typedef {object} Source
+ * @property {() => Promise<unknown>} [read] Gives `null` at the end. Without it, chunks are pushed.
+ * @property {() => Part | undefined} [part] Gives the source for Rust to read, if it can now.
+ * @property {() => number | undefined} [remaining] Gives the bytes left, if they are known.
+ * @property {(chunk: any) => unknown[]} [details] Gives what `data` listeners get after the chunk.
+ * @property {(failed: boolean) => unknown} [release] Called when the flow will read no more.
+ * @property {(failed: boolean) => void} [settled] Called when everybody has heard the outcome.
+ * @property {() => Error | undefined} [hangUp] Gives the error that follows the end of a socket.
+ * @property {() => Promise<unknown>} [rewind]
+ * @property {() => unknown} [close]
+ * @property {boolean} [graceful] Closing it ends its data, as for a socket, and is no failure.
+ * @property {boolean} [endless] A pause resolves `resume()`.
+ * @property {boolean} [reusable] It can flow again after its end without being rewound.
+ */
 
 /**
- * Something that a native pipeline borrows for the length of a run.
+ * A source, a filter or a sink that a native pipeline borrows for the length of a run.
  * @typedef {object} Part
- * @property {Turns} turns Has to be idle, and is held during the run.
- * @property {() => Argument} handle A filter's handle, or an end as `native/binding/src/ends.rs` reads it.
- * @property {(result: Result) => void} settle Told how the run went, before the next turn.
+ * @property {import('./mutex.js').Mutex} mutex It has to be idle, and is locked during the run.
+ * @property {() => unknown} describe Gives a filter's stage, or an `Endpoint` of the Rust core.
+ * @property {(result: import('../native/pipeline.js').Result) => void} settle Called before the unlock.
  */
 
 /**
- * One target of a native pipeline.
- * @typedef {{ stages: Part[], sink: Part, turns?: Turns }} Branch
+ * One target of a native pipeline, with the WritableStream around it if there is one.
+ * @typedef {{ stages: Part[], sink: Part, stream?: [Omit<Part, 'describe'>] }} Branch
  */
 
-/** @typedef {{ stages: Part[], branches: Branch[] }} Route */
-/** @typedef {(chunk: any) => unknown} Next Takes a chunk. A promise holds the next one back. */
-
-/** Of a filter, `() => Part | undefined`. */
+/** A filter's `() => Part | undefined`. */
 const PART = Symbol('part');
-/** Of a filter, `process` as a generator, which gives the result in pieces of bounded size. */
+/** A filter's `process` as a generator, which gives the result in pieces of bounded size. */
 const PIECES = Symbol('pieces');
-/** Of a filter, `() => { width, start(chunk, index, signal) }`: it can take several chunks at once. */
+/** A filter's `() => Parallel`, which says that it can take several chunks at once. */
 const PARALLEL = Symbol('parallel');
-/** Of a filter that holds data between chunks, `() => void`: forgets it. */
+/** A filter's `() => void`, which forgets the data that it holds between chunks. */
 const RESET = Symbol('reset');
-/** Of a target, `() => Branch | undefined`. */
+/** A target's `() => Branch | undefined`. */
 const BRANCH = Symbol('branch');
-/** Of a target, `write` for a chunk that nobody will change meanwhile, which spares a copy. */
+/** A target's `write` for a chunk that nobody will change meanwhile, which spares a copy. */
 const PUT = Symbol('put');
-/** Of a target, `(error) => unknown`: the data that was flowing in will not be completed. */
+/** A target's `(error) => unknown`, which says that the data flowing in will not be completed. */
 const ABANDON = Symbol('abandon');
-/** Of a source device, `() => Source | undefined`: see `pump.js`. */
+/** A target's flag that it has had its end, as from a native run, so that `null` would do nothing. */
+const COMPLETE = Symbol('complete');
+/** A pull device's `() => Source | undefined`. */
 const SOURCE = Symbol('source');
-/** Of a push device, `(consumer) => Pump`: see `pump.js`. */
-const ATTACH = Symbol('attach');
-/** Of a push device, `(error) => unknown`: fails its flow, if there is one, at the user's wish. */
-const ABORT = Symbol('abort');
-/** Of a push device that has no more data, `() => void`: takes a paused flow to its end. */
-const RUN_OUT = Symbol('run out');
+/** A push device's `Flow`. */
+const FLOW = Symbol('flow');
 
 /** @type {WeakSet<Function>} */
-const stockMethods = new WeakSet();
-
-/**
- * Marks the public methods that the shortcuts above stand in for.
- * @param {Function[]} methods
- */
-function markStock(...methods) {
-  for (const method of methods) stockMethods.add(method);
-}
-
-/**
- * Whether a shortcut may be taken. A subclass or a spy that replaces the method must see each call.
- * @param {Function} method
- */
-function isStock(method) {
-  return stockMethods.has(method);
-}
+const builtIn = new WeakSet();
+/** Marks a public method that the shortcuts above stand in for. */
+const markBuiltIn = builtIn.add.bind(builtIn);
+/** Whether a shortcut may be taken. A subclass or a spy that replaces the method must see each call. */
+const isBuiltIn = builtIn.has.bind(builtIn);
 
 module.exports = {
   ABANDON,
-  ABORT,
-  ATTACH,
   BRANCH,
+  COMPLETE,
+  FLOW,
   PARALLEL,
   PART,
   PIECES,
   PUT,
   RESET,
-  RUN_OUT,
   SOURCE,
-  isStock,
-  markStock,
+  isBuiltIn,
+  markBuiltIn,
 };

@@ -5,21 +5,20 @@ const { NexusError } = require('../errors.js');
 const { binaryPath } = require('./binary.js');
 
 /** @import { Failure, Outcome } from './failure.js' */
-/** @typedef {{ readonly handle: unique symbol }} Handle A Rust object, opaque to JavaScript. */
-/** @typedef {undefined | boolean | number | string | Uint8Array | Handle | Arguments} Argument */
-/** @typedef {ReadonlyArray<Argument>} Arguments */
+/** @typedef {{ readonly external: unique symbol }} External A Rust object, opaque to JavaScript. */
+/** @typedef {Record<string, unknown>} Arguments The fields of a Rust struct, by their names in camel case. */
 
 /**
  * Documented in `native/binding/src/lib.rs`, as is `Addon`.
  * @typedef {object} Dispatcher
  * @property {(threads: number, niceness: number) => Failure | null} start
  * @property {() => void} stop
- * @property {(id: number, task: number, args: Arguments, announce: boolean) => Failure | null} submit
+ * @property {(id: number, task: string, args: Arguments, announce: boolean) => Failure | null} submit
  * @property {(id: number) => void} cancel
- * @property {(id: number, layout: Arguments, niceness: number) => Failure | null} runPipeline
+ * @property {(id: number, layout: Arguments, niceness: number) => Outcome | null} runPipeline
  * @property {(id: number, abort: boolean) => void} stopPipeline
- * @property {(call: number, args: Arguments) => Outcome | null} network
- * @property {(end: number, bytes: Uint8Array) => number} tryWrite
+ * @property {(call: string, args: Arguments) => Outcome | null} network
+ * @property {(handle: number, bytes: Uint8Array) => number} tryWrite
  * @property {() => [running: number, queued: number, longestWait: number]} load
  * @property {(rows: Float64Array) => any[]} drain
  * @property {(alive: boolean) => void} keepAlive
@@ -27,12 +26,10 @@ const { binaryPath } = require('./binary.js');
 
 /**
  * @typedef {object} Addon
- * @property {() => string[]} taskNames
- * @property {() => string[]} networkCalls
  * @property {() => number} availableCores
  * @property {() => number | null} cpuQuota
  * @property {(niceness: number) => void} lowerPriority
- * @property {(task: number, args: Arguments) => Outcome} runHere
+ * @property {(task: string, args: Arguments) => Outcome} runHere
  * @property {(path: string) => [mode: number, modified: number] | null} statCached
  * @property {(descriptor: number, name: string, offset: number, origin: number) => Outcome} seekFile
  * @property {new (wake: () => void) => Dispatcher} Dispatcher

@@ -6,12 +6,14 @@ const { getSystemErrorMap } = require('node:util');
 const { NexusError } = require('../errors.js');
 
 /**
- * @typedef {[
- *   code: import('../../index.js').ErrorCode,
- *   message: string,
- *   offset: number | null,
- *   system: [errno: number, syscall: string, path: string] | null,
- * ]} Failure
+ * `Failure` in `native/binding/src/results.rs`. The last three are there if a system call failed.
+ * @typedef {object} Failure
+ * @property {import('../../index.js').ErrorCode} code
+ * @property {string} message
+ * @property {number} [offset]
+ * @property {number} [errno]
+ * @property {string} [syscall]
+ * @property {string} [path]
  */
 /** @typedef {[true, any] | [false, Failure]} Outcome */
 
@@ -40,11 +42,10 @@ const WINDOWS_CODES = new Map([
 ]);
 
 /**
- * The error that Node would give.
- * @param {NonNullable<Failure[3]>} system
- * @param {string} fallback The message for a number that Node has no name for.
+ * The error that Node would give. Rust's message serves for a number that Node has no name for.
+ * @param {Failure} failure
  */
-function systemError([number, syscall, path], fallback) {
+function systemError({ errno: number = 0, syscall, path, message: fallback }) {
   const known = [...getSystemErrorMap()].find(([errno, [name]]) =>
     process.platform === 'win32' ? name === WINDOWS_CODES.get(number) : errno === -number,
   );
@@ -57,10 +58,11 @@ function systemError([number, syscall, path], fallback) {
  * @param {Failure} failure
  * @returns {Error}
  */
-function toError([code, message, offset, system]) {
-  if (system) return systemError(system, message);
+function toError(failure) {
+  if (failure.syscall) return systemError(failure);
+  const { code, message, offset } = failure;
   const error = new NexusError(code, message);
-  return offset === null ? error : Object.assign(error, { offset });
+  return offset === undefined ? error : Object.assign(error, { offset });
 }
 
 /**

@@ -4,14 +4,11 @@
 
 const { takeId } = require('../calls/call.js');
 const { IdTable } = require('../id-table.js');
-const { addon } = require('./addon.js');
 const { SUCCEEDED, dispatcher, receive } = require('./channel.js');
 const { toError, unwrap } = require('./failure.js');
 
-/** @import { Argument } from './addon.js' */
+/** @import { Arguments } from './addon.js' */
 /** @typedef {(error: Error | undefined, value?: any) => void} Listener It must not throw. */
-
-const INDEXES = Object.fromEntries(addon.networkCalls().map((name, index) => [name, index]));
 
 /** @type {IdTable<{ id: number, listener: Listener }>} */
 const subscriptions = new IdTable();
@@ -26,10 +23,10 @@ receive((id, state, value) => {
 /**
  * Makes a call that answers at once.
  * @param {string} name
- * @param {Argument[]} args
+ * @param {Arguments} args
  */
-function call(name, ...args) {
-  const outcome = dispatcher.network(INDEXES[name], args);
+function call(name, args) {
+  const outcome = dispatcher.network(name, args);
   return outcome ? unwrap(outcome) : undefined;
 }
 
@@ -37,12 +34,12 @@ function call(name, ...args) {
  * Makes a call that answers any number of times. It does not keep the process alive.
  * @param {Listener} listener
  * @param {string} name
- * @param {Argument[]} args
+ * @param {Arguments} args
  * @returns {() => void} Stops listening.
  */
-function subscribe(listener, name, ...args) {
+function subscribe(listener, name, args) {
   const subscription = { id: takeId(), listener };
-  call(name, subscription.id, ...args);
+  call(name, { id: subscription.id, ...args });
   subscriptions.add(subscription);
   return () => subscriptions.delete(subscription);
 }
@@ -50,10 +47,10 @@ function subscribe(listener, name, ...args) {
 /**
  * Makes a call that answers once, later.
  * @param {string} name
- * @param {Argument[]} args
+ * @param {Arguments} args
  * @returns {Promise<any>}
  */
-function start(name, ...args) {
+function start(name, args) {
   return new Promise((resolve, reject) => {
     /** @type {Listener} */
     const listener = (error, value) => {
@@ -61,16 +58,16 @@ function start(name, ...args) {
       if (error) reject(error);
       else resolve(value);
     };
-    const unsubscribe = subscribe(listener, name, ...args);
+    const unsubscribe = subscribe(listener, name, args);
   });
 }
 
 /**
- * @param {number} end
+ * @param {number} handle
  * @param {Uint8Array} bytes
  */
-function tryWrite(end, bytes) {
-  return dispatcher.tryWrite(end, bytes);
+function tryWrite(handle, bytes) {
+  return dispatcher.tryWrite(handle, bytes);
 }
 
 module.exports = { call, start, subscribe, tryWrite };

@@ -37,45 +37,56 @@ const pool = new Executor(defaultLedger, {
 
 receive((id, state, value) => {
   const run = runs.get(id);
-  run?.hear(state, value);
+  run?.receive(state, value);
   return run !== undefined;
 });
 
+/** It is the stream that heeds a signal. */
+const UNCONTROLLED = readControl({ signal: null });
 const ignore = () => {};
 
 class Run {
   /** @type {{ error: unknown } | undefined} */
   #aborted;
+  /** @type {Result | undefined} Set once the run is over, which may be in the constructor. */
+  result;
   /** @type {(result: Result) => void} */
   #resolve = ignore;
+  /** @type {(bytes: number) => void} */
+  #onProgress = ignore;
   #call;
-  #onProgress;
+
+  /**
+   * Starts the run, or throws if the call is not admitted.
+   * @param {Arguments} layout A `Layout` of `native/core/src/pipeline/mod.rs`.
+   */
+  constructor(layout) {
+    this.#call = new Call(pool, UNCONTROLLED, 0, ignore, ignore);
+    this.id = this.#call.id;
+    const failure = startThreads();
+    /** @type {import('./failure.js').Outcome | null} */
+    const outcome = failure
+      ? [false, failure]
+      : dispatcher.runPipeline(this.id, layout, settings().priority);
+    if (outcome) {
+      this.#finish(outcome[0], outcome[1]);
+      return;
+    }
+    runs.add(this);
+    keepAlive(true);
+  }
 
   /**
    * Resolves once Rust has let go of every part, also after an abort. Until then a read or a write
    * may still move a file's position.
-   * @type {Promise<Result>}
-   */
-  result = new Promise((resolve) => {
-    this.#resolve = resolve;
-  });
-
-  /**
-   * Starts it, or throws.
-   * @param {Arguments} layout As `Pipeline::read` takes it.
    * @param {(bytes: number) => void} onProgress It must not throw.
+   * @returns {Promise<Result>}
    */
-  constructor(layout, onProgress) {
+  watch(onProgress) {
     this.#onProgress = onProgress;
-    this.#call = new Call(pool, readControl({ signal: null }), 0, ignore, ignore);
-    this.id = this.#call.id;
-    const failure = startThreads() ?? dispatcher.runPipeline(this.id, layout, settings().priority);
-    if (failure) {
-      this.#call.settle(false, undefined);
-      throw toError(failure);
-    }
-    runs.add(this);
-    keepAlive(true);
+    return new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
   }
 
   /** Reads no more, but writes what has been read. */
@@ -93,16 +104,23 @@ class Run {
    * @param {number} state
    * @param {any} value
    */
-  hear(state, value) {
+  receive(state, value) {
     if (state === PROGRESSED) {
       this.#onProgress(value);
       return;
     }
     runs.delete(this);
     keepAlive(false);
-    const result =
-      this.#aborted ??
-      (state === SUCCEEDED ? { ended: value[0], bytes: value[1] } : { error: toError(value) });
+    this.#finish(state === SUCCEEDED, value);
+  }
+
+  /**
+   * @param {boolean} succeeded
+   * @param {any} value
+   */
+  #finish(succeeded, value) {
+    const result = this.#aborted ?? (succeeded ? value : { error: toError(value) });
+    this.result = result;
     this.#resolve(result);
     this.#call.settle(!('error' in result), undefined);
   }

@@ -5,7 +5,6 @@
 const { Call } = require('../calls/call.js');
 const { Executor } = require('../calls/executor.js');
 const { defaultLedger } = require('../calls/ledger.js');
-const { NexusError } = require('../errors.js');
 const { addon } = require('./addon.js');
 const {
   STARTED,
@@ -22,8 +21,6 @@ const { threadCount } = require('./threads.js');
 
 /** @import { Control } from '../calls/control.js' */
 /** @import { Arguments } from './addon.js' */
-
-const taskNames = addon.taskNames();
 
 /** @type {Executor<Call>} */
 const pool = new Executor(defaultLedger, {
@@ -51,15 +48,11 @@ receive((id, state, value, waited, ran) => {
  * @template Result
  */
 class NativeTask {
-  #index;
+  #name;
 
   /** @param {string} name */
   constructor(name) {
-    this.#index = taskNames.indexOf(name);
-    if (this.#index < 0) {
-      const message = `The addon has no task ${name}, so it is out of date. Run "npm run build"`;
-      throw new NexusError('ERR_NEXUS_ADDON_LOAD', message);
-    }
+    this.#name = name;
   }
 
   /**
@@ -72,7 +65,7 @@ class NativeTask {
   run(args, bytes, control) {
     return new Promise((resolve, reject) => {
       const call = new Call(pool, control, bytes, resolve, reject);
-      const failure = startThreads() ?? dispatcher.submit(call.id, this.#index, args, call.timed);
+      const failure = startThreads() ?? dispatcher.submit(call.id, this.#name, args, call.timed);
       if (failure) call.settle(false, toError(failure));
     });
   }
@@ -83,7 +76,7 @@ class NativeTask {
    * @returns {Result}
    */
   runHere(args) {
-    return unwrap(addon.runHere(this.#index, args));
+    return unwrap(addon.runHere(this.#name, args));
   }
 }
 

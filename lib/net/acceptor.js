@@ -5,12 +5,11 @@ const { finishWithin, readCloseTimeout } = require('../calls/closing.js');
 const { checkBoolean, checkInteger } = require('../checks.js');
 const { EventEmitter, hasListeners } = require('../emitter.js');
 const { deferred } = require('../io/deferred.js');
-const { invalidState } = require('../io/errors.js');
-const { blamePeer, isPeers } = require('../io/peer-errors.js');
+const { invalidState, isPeerError, markPeerError } = require('../io/errors.js');
 const { keepAlive } = require('../native/channel.js');
 const { subscribe } = require('../native/network.js');
-const { checkAddress, locate } = require('./addresses.js');
-const { End } = require('./end.js');
+const { checkAddress, withAddress } = require('./addresses.js');
+const { NativeHandle } = require('./handle.js');
 const { readLimits } = require('./limits.js');
 const { accepted } = require('./tcp.js');
 
@@ -18,22 +17,28 @@ const { accepted } = require('./tcp.js');
 /** @import { Peer } from './addresses.js' */
 
 /**
- * What differs between plain TCP and HTTP.
- * @typedef {object} Service
- * @property {() => import('../native/addon.js').Arguments} settings The last arguments of `listen`.
- * @property {(news: any[], local: Peer) => Guest} welcome
- * @property {(number: number) => void} [gone]
+ * What a listener in Rust reports. `close` says that the port is free and the last request is over,
+ * and `abort` that a connection has ended before its response. Only HTTP has `head` and `hasBody`.
+ * @typedef {Peer & {
+ *   event: 'connection' | 'abort' | 'close', handle: number, head: string, hasBody: boolean
+ * }} ListenerEvent
  */
 
 /**
- * @typedef {object} Guest
- * @property {object} device What the listeners get.
- * @property {(error: unknown) => unknown} fail A listener has failed.
- * @property {() => void} [served] The listeners are done.
+ * What differs between plain TCP and HTTP.
+ * @typedef {object} Service
+ * @property {import('../native/addon.js').Arguments} limits They join the arguments of `listen`.
+ * @property {(event: ListenerEvent, local: Peer) => Client} accept
+ * @property {(handle: number) => void} [aborted]
  */
 
-/** As `News` in `native/core/src/net/listener.rs`. */
-const [ARRIVED, GONE] = [0, 1];
+/**
+ * @typedef {object} Client
+ * @property {object} device What the `connection` listeners get.
+ * @property {(error: unknown) => unknown} fail Called when one of them has failed.
+ * @property {() => void} [listenersDone] Called when all of them have succeeded.
+ */
+
 /** The system lowers it to its own limit. */
 const BACKLOG = 65535;
 const CLOSE_TIMEOUT = 30_000;
@@ -46,15 +51,14 @@ const SERVICE = Symbol('service');
  * @returns {Service}
  */
 function tcpService(options) {
-  const limits = readLimits(options, ['maxConnections', 'writeTimeout']);
   return {
-    settings: () => [limits.maxConnections, limits.writeTimeout],
-    welcome: ([, number], { address, port }) => accepted([number, address, port]),
+    limits: readLimits(options, ['maxConnections', 'writeTimeout']),
+    accept: ({ handle }, local) => accepted({ handle, ...local }),
   };
 }
 
 class Acceptor extends EventEmitter {
-  #end = new End('server');
+  #handle = new NativeHandle('server');
   /** @type {Deferred<void> | undefined} While it listens. */
   #closed;
   /** @type {Service} */
@@ -72,36 +76,38 @@ class Acceptor extends EventEmitter {
    */
   bind(address, port, reuseAddress = false) {
     const local = checkAddress(address, port, 0);
-    this.#end.bind('bind', local, checkBoolean('reuseAddress', reuseAddress));
+    this.#handle.bind('bind', local, { reuseAddress: checkBoolean('reuseAddress', reuseAddress) });
     return this;
   }
 
   listen(backlog = BACKLOG) {
     checkInteger('backlog', backlog, 0, 2 ** 31 - 1);
-    const { number, local } = this.#end;
-    if (!number || !local) throw invalidState('The server is not bound. Call bind() first');
+    const { id: handle, local } = this.#handle;
+    if (!handle || !local) throw invalidState('The server is not bound. Call bind() first');
     if (this.#closed) throw invalidState('The server is already listening');
     const closed = deferred();
-    const hear = AsyncResource.bind((/** @type {any} */ error, /** @type {any[]} */ news) => {
-      if (error) this.#report(error.syscall ? error : blamePeer(error));
-      else if (news[0] === GONE) this.#service.gone?.(news[1]);
-      // Each has a context of its own, so that `enterWith` cannot reach the next.
-      else if (news[0] === ARRIVED)
-        new AsyncResource('Nexus.Net').runInAsyncScope(this.#welcome, this, news, local);
-      else {
-        unsubscribe();
-        keepAlive(false);
-        this.#reset();
-        closed.resolve();
-      }
-    });
+    const receive = AsyncResource.bind(
+      (/** @type {any} */ error, /** @type {ListenerEvent} */ report) => {
+        if (error) this.#report(error.syscall ? error : markPeerError(error));
+        else if (report.event === 'abort') this.#service.aborted?.(report.handle);
+        // Each has a context of its own, so that `enterWith` cannot reach the next.
+        else if (report.event === 'connection')
+          new AsyncResource('Nexus.Net').runInAsyncScope(this.#accept, this, report, local);
+        else {
+          unsubscribe();
+          keepAlive(false);
+          this.#reset();
+          closed.resolve();
+        }
+      },
+    );
     /** @type {() => void} */
     let unsubscribe;
     try {
-      unsubscribe = subscribe(hear, 'listen', number, backlog, ...this.#service.settings());
+      unsubscribe = subscribe(receive, 'listen', { handle, backlog, ...this.#service.limits });
     } catch (error) {
       this.#reset();
-      throw locate(error, local);
+      throw withAddress(error, local);
     }
     this.#closed = closed;
     keepAlive(true);
@@ -109,39 +115,39 @@ class Acceptor extends EventEmitter {
   }
 
   address() {
-    return this.#end.address();
+    return this.#handle.address();
   }
 
   /** @param {{ timeout?: number }} [options] */
   async close(options) {
     const timeout = readCloseTimeout(options, CLOSE_TIMEOUT);
-    const [end, closed] = [this.#end, this.#closed];
+    const [handle, closed] = [this.#handle, this.#closed];
     if (!closed) {
       this.#reset();
       return this;
     }
-    if (end.number) end.call('interrupt');
-    await finishWithin(closed.promise, timeout, () => end.close());
+    if (handle.id) handle.call('interrupt');
+    await finishWithin(closed.promise, timeout, () => handle.close());
     return this;
   }
 
   #reset() {
-    this.#end.close();
-    this.#end = new End('server');
+    this.#handle.close();
+    this.#handle = new NativeHandle('server');
     this.#closed = undefined;
   }
 
   /**
-   * @param {any[]} news
+   * @param {ListenerEvent} report
    * @param {Peer} local
    */
-  #welcome(news, local) {
-    const guest = this.#service.welcome(news, local);
+  #accept(report, local) {
+    const client = this.#service.accept(report, local);
     const outcome = hasListeners(this, 'connection')
-      ? this.emit('connection', guest.device, { address: news[2], port: news[3] }, this)
+      ? this.emit('connection', client.device, { address: report.address, port: report.port }, this)
       : Promise.reject(invalidState("The server has no 'connection' listener"));
-    outcome.then(guest.served, (error) => {
-      guest.fail(error);
+    outcome.then(client.listenersDone, (error) => {
+      client.fail(error);
       this.#report(error);
     });
   }
@@ -149,7 +155,7 @@ class Acceptor extends EventEmitter {
   /** @param {unknown} error */
   #report(error) {
     if (hasListeners(this, 'error')) this.emit('error', error).catch(console.error);
-    else if (!isPeers(error)) console.error(error);
+    else if (!isPeerError(error)) console.error(error);
   }
 }
 

@@ -32,10 +32,10 @@ function checkAddress(address, port, leastPort) {
  * @param {any} error
  * @param {Peer} peer
  */
-function locate(error, { address, port }) {
+function withAddress(error, { address, port }) {
   if (!error.syscall) return error;
   const message = `${error.message} ${isIP(address) === 6 ? `[${address}]` : address}:${port}`;
   return Object.assign(error, { message, address, port });
 }
 
-module.exports = { checkAddress, checkPort, locate };
+module.exports = { checkAddress, checkPort, withAddress };

@@ -1,7 +1,7 @@
 'use strict';
 
 const { lookup } = require('node:dns/promises');
-const { locate } = require('./addresses.js');
+const { withAddress } = require('./addresses.js');
 
 /** @import { Peer } from './addresses.js' */
 
@@ -12,7 +12,7 @@ const { locate } = require('./addresses.js');
  * @param {(peer: Peer) => unknown} connect
  * @param {0 | 4 | 6} [family]
  */
-async function dial(host, port, connect, family = 0) {
+async function connectByName(host, port, connect, family = 0) {
   /** @type {unknown} */
   let failure;
   for (const { address } of await lookup(host, { all: true, family })) {
@@ -21,10 +21,10 @@ async function dial(host, port, connect, family = 0) {
       await connect(peer);
       return peer;
     } catch (error) {
-      failure = locate(error, peer);
+      failure = withAddress(error, peer);
     }
   }
   throw failure;
 }
 
-module.exports = { dial };
+module.exports = { connectByName };

@@ -1,26 +1,26 @@
 'use strict';
 
 const { toArrayBuffer } = require('../bytes.js');
-const { Turns } = require('../io/turns.js');
+const { Mutex } = require('../io/mutex.js');
 
 /** @import { Part } from '../io/protocol.js' */
-/** @import { End } from './end.js' */
+/** @import { NativeHandle } from './handle.js' */
 
-/** Reads a TCP socket or a request's body, as the source of a pump. */
+/** Reads a TCP socket or a request's body, as the source of a flow. */
 class Reader {
   /** @type {Promise<ArrayBuffer | null> | undefined} A read whose chunk nobody has taken. */
   #ahead;
-  /** Counts the flows, so that one which is over leaves its chunk to the next. */
+  /** Counts the flows, so that one which has ended leaves its chunk to the next. */
   #flow = 0;
-  #turns = new Turns();
+  #mutex = new Mutex();
   /** The bytes that have been read ahead. */
   held = 0;
   ended = false;
-  #end;
+  #handle;
 
-  /** @param {End} end */
-  constructor(end) {
-    this.#end = end;
+  /** @param {NativeHandle} handle */
+  constructor(handle) {
+    this.#handle = handle;
   }
 
   /** Gives the next chunk, and keeps it for `read`. */
@@ -41,13 +41,13 @@ class Reader {
 
   /** @returns {Part | undefined} */
   part() {
-    const end = this.#end;
-    if (this.#ahead || this.ended || !end.number) return undefined;
+    const handle = this.#handle;
+    if (this.#ahead || this.ended || !handle.id) return undefined;
     return {
-      turns: this.#turns,
-      handle: () => [end.require()],
+      mutex: this.#mutex,
+      describe: () => ({ kind: 'socket', handle: handle.require() }),
       settle: (result) => {
-        if ('error' in result) end.diagnose(result.error);
+        if ('error' in result) handle.diagnose(result.error);
         else this.ended ||= result.ended;
       },
     };
@@ -59,12 +59,12 @@ class Reader {
 
   async #fetch() {
     try {
-      const bytes = this.ended ? undefined : await this.#end.start('read');
+      const bytes = this.ended ? undefined : await this.#handle.start('read');
       this.held = bytes?.length ?? 0;
       this.ended ||= !bytes;
       return bytes ? toArrayBuffer(bytes) : null;
     } catch (error) {
-      this.#end.diagnose(error);
+      this.#handle.diagnose(error);
       throw error;
     }
   }

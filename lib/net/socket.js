@@ -1,38 +1,38 @@
 'use strict';
 
 const { NexusError, invalidArgument } = require('../errors.js');
-const { PumpedDevice } = require('../io/devices/pumped.js');
+const { ignore } = require('../io/deferred.js');
+const { PushDevice } = require('../io/devices/push.js');
 const { invalidState } = require('../io/errors.js');
-const { ABORT, BRANCH, PUT, RUN_OUT, markStock } = require('../io/protocol.js');
+const { BRANCH, FLOW, PUT, markBuiltIn } = require('../io/protocol.js');
 const { checkPort } = require('./addresses.js');
 
-/** @import { Ownership } from '../io/devices/pumped.js' */
-/** @import { Source } from '../io/pump.js' */
+/** @import { Source } from '../io/protocol.js' */
 /** @import { Peer } from './addresses.js' */
 /** @import { Writer } from './writer.js' */
 
 /**
  * What is behind a socket: TCP, UDP or an HTTP exchange.
  * @typedef {object} Transport
- * @property {import('./end.js').End} end
- * @property {Source & Ownership} source
+ * @property {import('./handle.js').NativeHandle} handle
+ * @property {Source} source
  * @property {Writer} writer
  * @property {boolean} open
  * @property {number} available
- * @property {(flowing: boolean) => void} flow Told of each `resume` and `pause`.
+ * @property {(flowing: boolean) => void} flow Called at each `resume` and `pause`.
  * @property {(host: string, port: number, attempt: (peer: Peer) => void) => Promise<Peer>} [connect]
  * @property {(error: Error) => void} [cancel]
- * @property {() => Promise<unknown>} shut Lets the writes so far finish, and closes.
+ * @property {() => Promise<unknown>} shutDown Lets the writes so far finish, and closes.
  */
 
 /** A push source and a sink in one. */
-class SocketDevice extends PumpedDevice {
+class SocketDevice extends PushDevice {
   /** @type {Promise<unknown> | undefined} */
   #closing;
   #transport;
 
   static {
-    markStock(SocketDevice.prototype.write);
+    markBuiltIn(SocketDevice.prototype.write);
   }
 
   /** @param {Transport} transport */
@@ -49,7 +49,7 @@ class SocketDevice extends PumpedDevice {
   }
 
   get eof() {
-    return this.#closing !== undefined || this.#transport.end.closed;
+    return this.#closing !== undefined || this.#transport.handle.closed;
   }
 
   get available() {
@@ -57,7 +57,7 @@ class SocketDevice extends PumpedDevice {
   }
 
   address() {
-    return this.#transport.end.address();
+    return this.#transport.handle.address();
   }
 
   /**
@@ -107,12 +107,16 @@ class SocketDevice extends PumpedDevice {
     const error = new NexusError('ERR_NEXUS_CLOSED', 'The operation was cancelled');
     this.#transport.cancel?.(error);
     this.#transport.writer.cancel(error);
-    await this[ABORT](error);
+    if (this[FLOW].device?.result) await this[FLOW].fail(error, true);
   }
 
   async close() {
-    this.#closing ??= this.#transport.shut().then(() => this[RUN_OUT]());
+    this.#closing ??= this.#transport.shutDown();
     await this.#closing;
+    const flow = this[FLOW];
+    // If a target of the flow fails, it is for that stream to report it.
+    if (flow.source.graceful) await flow.close()?.catch(ignore);
+    else if (flow.state === 'paused') flow.resume();
     return this;
   }
 

@@ -2,13 +2,12 @@
 
 const { NexusError } = require('../errors.js');
 const { deferred, ignore } = require('../io/deferred.js');
-const { invalidState } = require('../io/errors.js');
-const { blamePeer, isPeers } = require('../io/peer-errors.js');
+const { invalidState, isPeerError, markPeerError } = require('../io/errors.js');
 const { call, start, tryWrite } = require('../native/network.js');
 const { setImmediate, setTimeout } = require('../timers.js');
-const { dial } = require('./dial.js');
-const { End } = require('./end.js');
-const { Hold } = require('./hold.js');
+const { connectByName } = require('./dial.js');
+const { NativeHandle } = require('./handle.js');
+const { KeepAlive } = require('./keep-alive.js');
 const { readLimits } = require('./limits.js');
 const { Reader } = require('./reader.js');
 const { SocketDevice } = require('./socket.js');
@@ -23,19 +22,19 @@ const GRACE = 2000;
 
 /** @implements {Transport} */
 class Tcp {
-  end = new End('socket');
+  handle = new NativeHandle('socket');
   /** @type {Socket | undefined} */
   device;
   /** @type {Deferred<Peer> | undefined} While it connects. */
   #attempt;
-  #reader = new Reader(this.end);
-  #hold = new Hold();
-  #shutting = false;
+  #reader = new Reader(this.handle);
+  #keepAlive = new KeepAlive();
+  #closing = false;
   #hungUp = false;
   /** A `connection` listener is at work, and may yet answer a peer that has ended its side. */
-  #attended = false;
+  #serving = false;
   /** @type {unknown} Why the last `connect` failed. */
-  #refusal;
+  #connectError;
   /** Counts what the program does with the socket. */
   #uses = 0;
   #limits;
@@ -44,35 +43,36 @@ class Tcp {
   source = {
     read: async () => {
       if (this.#attempt) await this.#attempt.promise;
-      if (this.end.closed && this.end.fault && !this.#hungUp) throw this.end.fault;
-      const chunk = this.end.closed ? null : await this.#reader.read();
-      if (chunk === null && this.end.fault && !this.#hungUp) throw this.end.fault;
-      return this.end.closed ? null : chunk;
+      if (this.handle.closed && this.handle.fault && !this.#hungUp) throw this.handle.fault;
+      const chunk = this.handle.closed ? null : await this.#reader.read();
+      if (chunk === null && this.handle.fault && !this.#hungUp) throw this.handle.fault;
+      return this.handle.closed ? null : chunk;
     },
     part: () => this.#reader.part(),
     release: () => this.#reader.release(),
-    farewell: () => this.#farewell(),
+    graceful: true,
+    hangUp: () => this.#hangUp(),
     settled: (failed) => {
-      this.#hold.set(false);
-      if (this.end.fault) this.#shutSoon();
-      else if (failed && this.end.number) this.#whenUnused(() => this.shut());
+      this.#keepAlive.set(false);
+      if (this.handle.fault) this.#shutDownSoon();
+      else if (failed && this.handle.id) this.#whenUnused(() => this.shutDown());
     },
   };
 
-  writer = new Writer(this.end, {
+  writer = new Writer(this.handle, {
     admit: (bytes) => {
       this.#uses++;
-      if (bytes && this.#shutting) throw this.end.fault ?? invalidState('The socket is closed');
-      if (bytes && !this.#attempt) this.end.require();
+      if (bytes && this.#closing) throw this.handle.fault ?? invalidState('The socket is closed');
+      if (bytes && !this.#attempt) this.handle.require();
     },
     send: (bytes) => {
       if (!bytes?.length) return undefined;
-      if (!this.end.number && this.#refusal) throw this.#refusal;
-      const count = tryWrite(this.end.require(), bytes);
-      return count < bytes.length && this.end.start('write', bytes.subarray(count));
+      if (!this.handle.id && this.#connectError) throw this.#connectError;
+      const count = tryWrite(this.handle.require(), bytes);
+      return count < bytes.length && this.handle.start('write', { bytes: bytes.subarray(count) });
     },
     failed: () => this.#broken(),
-    canLend: () => this.end.number !== undefined && !this.#shutting,
+    canRunNatively: () => this.handle.id !== undefined && !this.#closing,
   });
 
   /** @param {unknown} options */
@@ -81,16 +81,16 @@ class Tcp {
   }
 
   get open() {
-    return !this.#shutting && Boolean(this.end.number ?? this.#attempt);
+    return !this.#closing && Boolean(this.handle.id ?? this.#attempt);
   }
 
   get available() {
-    return this.end.number ? this.#reader.held + this.end.call('available') : 0;
+    return this.handle.id ? this.#reader.held + this.handle.call('available') : 0;
   }
 
-  /** @param {Parameters<End['open']>[0]} opened */
+  /** @param {Parameters<NativeHandle['open']>[0]} opened */
   adopt(opened) {
-    this.end.open(opened);
+    this.handle.open(opened);
     // A socket that is only written to has to notice a peer that leaves as well.
     const notice = () => this.#whenUnused(() => this.device?.resume());
     this.#reader.peek().then((chunk) => chunk || notice(), notice);
@@ -99,7 +99,7 @@ class Tcp {
   /** @param {boolean} flowing */
   flow(flowing) {
     this.#uses++;
-    this.#hold.set(flowing);
+    this.#keepAlive.set(flowing);
   }
 
   /** @type {NonNullable<Transport['connect']>} */
@@ -112,22 +112,22 @@ class Tcp {
     const connect = async (peer) => {
       if (this.#attempt !== attempt) return;
       announce(peer);
-      const opened = await start('connect', peer.address, peer.port, connectTimeout, writeTimeout);
+      const opened = await start('connect', { peer, connectTimeout, writeTimeout });
       if (this.#attempt === attempt) this.adopt(opened);
-      else call('close', opened[0]);
+      else call('close', { handle: opened.handle });
     };
-    const hold = new Hold();
-    hold.set(true);
+    const keepAlive = new KeepAlive();
+    keepAlive.set(true);
     this.#attempt = attempt;
-    this.#refusal = undefined;
-    dial(host, port, connect).then(attempt.resolve, (error) => {
-      if (this.#attempt === attempt) this.#refusal = error;
+    this.#connectError = undefined;
+    connectByName(host, port, connect).then(attempt.resolve, (error) => {
+      if (this.#attempt === attempt) this.#connectError = error;
       attempt.reject(error);
     });
-    // It takes the writer's turn, so writes wait for it.
-    return this.writer.turns.run(() =>
+    // It holds the writer's mutex, so writes wait for it.
+    return this.writer.mutex.run(() =>
       attempt.promise.finally(() => {
-        hold.set(false);
+        keepAlive.set(false);
         if (this.#attempt === attempt) this.#attempt = undefined;
       }),
     );
@@ -140,42 +140,44 @@ class Tcp {
     this.#attempt = undefined;
   }
 
-  async shut(reset = false) {
-    this.#shutting = true;
+  async shutDown(reset = false) {
+    this.#closing = true;
     // Writes that wait for the connection are still to be sent.
     if (!this.writer.waiting) {
       this.cancel(new NexusError('ERR_NEXUS_CLOSED', 'The socket was closed before it connected'));
     }
     await this.writer.drain();
-    this.end.close(reset);
+    this.handle.close(reset);
   }
 
-  /** @param {boolean} attended */
-  attend(attended) {
-    this.#attended = attended;
-    if (this.#hungUp && !this.#hold.held) this.#shutSoon();
+  /** @param {boolean} serving */
+  setServing(serving) {
+    this.#serving = serving;
+    if (this.#hungUp && !this.#keepAlive.held) this.#shutDownSoon();
   }
 
   /** Whoever awaited the flow can still write an answer. */
-  #shutSoon() {
-    if (!this.#hungUp || !this.#attended) setImmediate(() => this.shut());
+  #shutDownSoon() {
+    if (!this.#hungUp || !this.#serving) setImmediate(() => this.shutDown());
   }
 
-  #farewell() {
-    if (this.#reader.ended && !this.#shutting && !this.end.fault) {
+  #hangUp() {
+    if (this.#reader.ended && !this.#closing && !this.handle.fault) {
       this.#hungUp = true;
-      this.end.fault = blamePeer(new NexusError('ERR_NEXUS_DISCONNECTED', 'The peer has hung up'));
+      this.handle.fault = markPeerError(
+        new NexusError('ERR_NEXUS_DISCONNECTED', 'The peer has hung up'),
+      );
     }
-    return this.end.fault;
+    return this.handle.fault;
   }
 
   #broken() {
-    const { fault, closed } = this.end;
+    const { fault, closed } = this.handle;
     if (!fault || closed) return;
-    this.#shutting = true;
-    this.end.close();
+    this.#closing = true;
+    this.handle.close();
     // A flow tells of the fault itself, once its read has come back.
-    if (this.#hold.held || this.#hungUp) return;
+    if (this.#keepAlive.held || this.#hungUp) return;
     this.device?.resume();
   }
 
@@ -183,15 +185,15 @@ class Tcp {
   #whenUnused(action) {
     const uses = this.#uses;
     const check = () => {
-      if (this.end.closed || this.#hold.held) return;
-      if (uses === this.#uses && this.writer.turns.idle) action();
+      if (this.handle.closed || this.#keepAlive.held) return;
+      if (uses === this.#uses && this.writer.mutex.idle) action();
       else this.#whenUnused(action);
     };
     setTimeout(check, GRACE).unref();
   }
 }
 
-/** @type {(opened: Parameters<End['open']>[0]) => import('./acceptor.js').Guest} */
+/** @type {(opened: Parameters<NativeHandle['open']>[0]) => import('./acceptor.js').Client} */
 let accepted;
 
 class Socket extends SocketDevice {
@@ -202,12 +204,12 @@ class Socket extends SocketDevice {
       const socket = new Socket();
       const tcp = socket.#tcp;
       tcp.adopt(opened);
-      tcp.attend(true);
+      tcp.setServing(true);
       return {
         device: socket,
-        served: () => tcp.attend(false),
+        listenersDone: () => tcp.setServing(false),
         // An orderly close would pass half an answer off as whole.
-        fail: (error) => tcp.shut(!isPeers(error)).then(() => socket.close()),
+        fail: (error) => tcp.shutDown(!isPeerError(error)).then(() => socket.close()),
       };
     };
   }

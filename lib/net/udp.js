@@ -4,12 +4,11 @@ const { isIPv6 } = require('node:net');
 const { checkBytes, toArrayBuffer } = require('../bytes.js');
 const { NexusError } = require('../errors.js');
 const { ignore } = require('../io/deferred.js');
-const { invalidState } = require('../io/errors.js');
-const { blamePeer, sparePeers } = require('../io/peer-errors.js');
-const { checkAddress, locate } = require('./addresses.js');
-const { dial } = require('./dial.js');
-const { End } = require('./end.js');
-const { Hold } = require('./hold.js');
+const { invalidState, markPeerError, withPeerErrorsHandled } = require('../io/errors.js');
+const { checkAddress, withAddress } = require('./addresses.js');
+const { connectByName } = require('./dial.js');
+const { NativeHandle } = require('./handle.js');
+const { KeepAlive } = require('./keep-alive.js');
 const { SocketDevice } = require('./socket.js');
 const { Writer } = require('./writer.js');
 
@@ -18,12 +17,12 @@ const { Writer } = require('./writer.js');
 
 const LARGEST_DATAGRAM = 65507;
 /** The network's reports on an earlier datagram. The socket works on after them. */
-const BOUNCES = ['ECONNREFUSED', 'ECONNRESET', 'EHOSTUNREACH', 'ENETUNREACH'];
+const ICMP_ERRORS = ['ECONNREFUSED', 'ECONNRESET', 'EHOSTUNREACH', 'ENETUNREACH'];
 
 /** @implements {Transport} */
 class Udp {
-  end = new End('socket');
-  /** @type {[bytes: Buffer, address: string, port: number][]} */
+  handle = new NativeHandle('socket');
+  /** @type {(Peer & { bytes: Buffer })[]} */
   #received = [];
   /** @type {Promise<void> | undefined} */
   #receiving;
@@ -32,45 +31,45 @@ class Udp {
   /** @type {Promise<unknown> | undefined} */
   #connecting;
   #connected = false;
-  #shutting = false;
-  #hold = new Hold();
+  #closing = false;
+  #keepAlive = new KeepAlive();
   #flow = 0;
 
   /** @type {Transport['source']} */
   source = {
     read: () => this.#read(),
-    about: (chunk) => [this.#senders.get(chunk)],
+    details: (chunk) => [this.#senders.get(chunk)],
     release: () => this.#flow++,
-    farewell: () => undefined,
-    settled: () => this.#hold.set(false),
+    graceful: true,
+    settled: () => this.#keepAlive.set(false),
     endless: true,
   };
 
-  writer = new Writer(this.end, {
+  writer = new Writer(this.handle, {
     admit: (bytes) => {
-      if (bytes && this.#shutting) throw invalidState('The socket is closed');
+      if (bytes && this.#closing) throw invalidState('The socket is closed');
       if (bytes && !this.#connected && !this.#connecting) {
         throw invalidState('The socket has no peer. Call connect() first, or use send()');
       }
     },
-    send: (bytes) => bytes && this.end.start('write', bytes).catch(rethrow),
+    send: (bytes) => bytes && this.handle.start('write', { bytes }).catch(rethrow),
     // One lost datagram is no failure of the socket, and an `error` event would stop its streams.
     failed: ignore,
-    canLend: () => this.#connected && !this.#shutting,
+    canRunNatively: () => this.#connected && !this.#closing,
   });
 
   get open() {
-    return !this.#shutting && Boolean(this.end.number ?? this.#connecting);
+    return !this.#closing && Boolean(this.handle.id ?? this.#connecting);
   }
 
   get available() {
-    const held = this.#received.reduce((sum, [bytes]) => sum + bytes.length, 0);
-    return this.end.number ? held + this.end.call('available') : 0;
+    const held = this.#received.reduce((sum, { bytes }) => sum + bytes.length, 0);
+    return this.handle.id ? held + this.handle.call('available') : 0;
   }
 
   /** @param {boolean} flowing */
   flow(flowing) {
-    this.#hold.set(flowing);
+    this.#keepAlive.set(flowing);
   }
 
   /** @type {NonNullable<Transport['connect']>} */
@@ -79,11 +78,11 @@ class Udp {
     const connect = (peer) => {
       announce(peer);
       const address = this.#reach(peer.address);
-      this.end.call('udp.connect', address, peer.port);
+      this.handle.call('udpConnect', { peer: { address, port: peer.port } });
       this.#connected = true;
     };
-    const family = this.end.local && !isIPv6(this.end.local.address) ? 4 : 0;
-    const connecting = this.writer.turns.run(() => dial(host, port, connect, family));
+    const family = this.handle.local && !isIPv6(this.handle.local.address) ? 4 : 0;
+    const connecting = this.writer.mutex.run(() => connectByName(host, port, connect, family));
     this.#connecting = connecting;
     return connecting.finally(() => {
       if (this.#connecting === connecting) this.#connecting = undefined;
@@ -99,19 +98,20 @@ class Udp {
       const message = `A datagram holds ${LARGEST_DATAGRAM} bytes at most, and this has ${bytes.length}`;
       throw new NexusError('ERR_NEXUS_TOO_LARGE', message);
     }
-    if (this.#shutting) throw invalidState('The socket is closed');
+    if (this.#closing) throw invalidState('The socket is closed');
     const address = this.#reach(peer.address);
     /** @param {Buffer} own */
-    const send = (own) => this.end.start('udp.send', own, address, peer.port);
+    const send = (own) =>
+      this.handle.start('udpSend', { bytes: own, peer: { address, port: peer.port } });
     return this.writer.queue(bytes, false, (own) =>
-      send(/** @type {Buffer} */ (own)).catch((error) => rethrow(locate(error, peer))),
+      send(/** @type {Buffer} */ (own)).catch((error) => rethrow(withAddress(error, peer))),
     );
   }
 
-  async shut() {
-    this.#shutting = true;
+  async shutDown() {
+    this.#closing = true;
     await this.writer.drain();
-    this.end.close();
+    this.handle.close();
     // A receive that is under way holds the port.
     await Promise.allSettled([this.#receiving]);
   }
@@ -121,19 +121,20 @@ class Udp {
    * @param {string} address
    */
   #reach(address) {
-    const { end } = this;
-    if (!end.number) end.bind('udp.bind', { address: isIPv6(address) ? '::' : '0.0.0.0', port: 0 });
-    return isIPv6(end.local?.address ?? '') && !isIPv6(address) ? `::ffff:${address}` : address;
+    const { handle } = this;
+    if (!handle.id)
+      handle.bind('udpBind', { address: isIPv6(address) ? '::' : '0.0.0.0', port: 0 });
+    return isIPv6(handle.local?.address ?? '') && !isIPv6(address) ? `::ffff:${address}` : address;
   }
 
   async #read() {
     const flow = this.#flow;
     if (this.#connecting) await this.#connecting;
-    while (!this.end.closed && flow === this.#flow) {
+    while (!this.handle.closed && flow === this.#flow) {
       const next = this.#received.shift();
       if (next) {
-        const chunk = toArrayBuffer(next[0]);
-        this.#senders.set(chunk, { address: next[1], port: next[2] });
+        const chunk = toArrayBuffer(next.bytes);
+        this.#senders.set(chunk, { address: next.address, port: next.port });
         return chunk;
       }
       this.#receiving ??= this.#receive().finally(() => {
@@ -146,9 +147,9 @@ class Udp {
 
   async #receive() {
     try {
-      this.#received = await this.end.start('udp.receive');
+      this.#received = await this.handle.start('udpReceive');
     } catch (/** @type {any} */ error) {
-      if (!BOUNCES.includes(error.code)) throw error;
+      if (!ICMP_ERRORS.includes(error.code)) throw error;
     }
   }
 }
@@ -159,7 +160,7 @@ class Udp {
  */
 function rethrow(error) {
   // The peer chooses its address, and so whether it can be sent to.
-  throw error.syscall ? blamePeer(error) : error;
+  throw error.syscall ? markPeerError(error) : error;
 }
 
 class UDPSocket extends SocketDevice {
@@ -176,7 +177,7 @@ class UDPSocket extends SocketDevice {
    * @param {number | string} port
    */
   async bind(address, port) {
-    this.#udp.end.bind('udp.bind', checkAddress(address, port, 0));
+    this.#udp.handle.bind('udpBind', checkAddress(address, port, 0));
     return this;
   }
 
@@ -185,7 +186,7 @@ class UDPSocket extends SocketDevice {
    * @param {Peer} peer
    */
   send(datagram, peer) {
-    return sparePeers(async () =>
+    return withPeerErrorsHandled(async () =>
       this.#udp.send(
         checkBytes('The datagram', datagram),
         checkAddress(peer?.address, peer?.port, 0),

@@ -3,22 +3,22 @@
 const { NexusError } = require('../errors.js');
 const { chunkBytes } = require('../io/chunks.js');
 const { ignore } = require('../io/deferred.js');
-const { blamePeer, sparePeers } = require('../io/peer-errors.js');
-const { Turns } = require('../io/turns.js');
+const { markPeerError, withPeerErrorsHandled } = require('../io/errors.js');
+const { Mutex } = require('../io/mutex.js');
 const { keepAlive } = require('../native/channel.js');
 
 /** @import { Branch } from '../io/protocol.js' */
-/** @import { End } from './end.js' */
+/** @import { NativeHandle } from './handle.js' */
 
 /**
  * What differs between the kinds of sink.
- * @typedef {object} Outlet
+ * @typedef {object} Sink
  * @property {(bytes: Buffer | null) => void} admit Throws if this may not be written now.
- * @property {(bytes: Buffer | null) => unknown} send Has the turn, and copies before it waits.
+ * @property {(bytes: Buffer | null) => unknown} send Runs under the mutex, and copies before it waits.
  * @property {(error: unknown) => void} failed
- * @property {() => boolean} canLend Whether a native pipeline could write now.
- * @property {() => void} [lend] Told before such a run.
- * @property {(ended: boolean) => void} [takeBack] Told after it.
+ * @property {() => boolean} canRunNatively Whether a native pipeline could write now.
+ * @property {() => void} [beforeNativeRun] Called before such a run.
+ * @property {(ended: boolean) => void} [afterNativeRun] Called after it.
  */
 
 /** A write is refused while earlier ones, which nobody awaited, hold more than this. */
@@ -26,26 +26,26 @@ const MAX_WAITING = 256 * 1024 * 1024;
 
 /** The writes on a socket or a response, in order. */
 class Writer {
-  turns = new Turns();
+  mutex = new Mutex();
   /** The bytes of the writes that have not settled. */
   waiting = 0;
   /** @type {{ error?: Error }} Shared by the writes since the last `cancel`. */
   #batch = {};
-  #end;
-  #outlet;
+  #handle;
+  #sink;
 
   /**
-   * @param {End} end
-   * @param {Outlet} outlet
+   * @param {NativeHandle} handle
+   * @param {Sink} sink
    */
-  constructor(end, outlet) {
-    this.#end = end;
-    this.#outlet = outlet;
+  constructor(handle, sink) {
+    this.#handle = handle;
+    this.#sink = sink;
   }
 
   /** @param {unknown} chunk */
   write(chunk) {
-    return sparePeers(async () => this.queue(this.#admit(chunk), false));
+    return withPeerErrorsHandled(async () => this.queue(this.#admit(chunk), false));
   }
 
   /**
@@ -65,22 +65,22 @@ class Writer {
 
   /** @returns {Branch | undefined} */
   branch() {
-    if (!this.#outlet.canLend()) return undefined;
-    const handle = () => {
-      this.#outlet.lend?.();
-      return [this.#end.require()];
+    if (!this.#sink.canRunNatively()) return undefined;
+    const describe = () => {
+      this.#sink.beforeNativeRun?.();
+      return { kind: 'socket', handle: this.#handle.require() };
     };
     /** @param {any} result */
     const settle = ({ error, ended = false }) => {
-      this.#outlet.takeBack?.(ended);
-      if (error && this.#end.diagnose(error)) this.#outlet.failed(error);
+      this.#sink.afterNativeRun?.(ended);
+      if (error && this.#handle.diagnose(error)) this.#sink.failed(error);
     };
-    return { stages: [], sink: { turns: this.turns, handle, settle } };
+    return { stages: [], sink: { mutex: this.mutex, describe, settle } };
   }
 
   /** Resolves once the writes so far have settled. */
   drain() {
-    return this.turns.run(() => {});
+    return this.mutex.run(() => {});
   }
 
   /**
@@ -89,9 +89,9 @@ class Writer {
    */
   cancel(error) {
     // The program knows, so it need not watch each of them.
-    this.#batch.error = blamePeer(error);
+    this.#batch.error = markPeerError(error);
     this.#batch = {};
-    if (this.#end.number) this.#end.call('interrupt');
+    if (this.#handle.id) this.#handle.call('interrupt');
   }
 
   /** @param {unknown} chunk */
@@ -99,34 +99,34 @@ class Writer {
     const bytes = chunk === null ? null : chunkBytes(chunk);
     if (bytes && this.waiting > MAX_WAITING) {
       const message = `More than ${MAX_WAITING} bytes are waiting for the peer. Await each write`;
-      const error = blamePeer(new NexusError('ERR_NEXUS_OVERLOADED', message));
+      const error = markPeerError(new NexusError('ERR_NEXUS_OVERLOADED', message));
       // Whatever was written after the gap would be wrong.
-      this.#end.fault ??= error;
+      this.#handle.fault ??= error;
       this.cancel(error);
-      this.#outlet.failed(error);
+      this.#sink.failed(error);
       throw error;
     }
-    this.#outlet.admit(bytes);
+    this.#sink.admit(bytes);
     return bytes;
   }
 
   /**
    * @param {Buffer | null} bytes
    * @param {boolean} isStable
-   * @param {Outlet['send']} send
+   * @param {Sink['send']} send
    */
-  async queue(bytes, isStable, send = this.#outlet.send) {
-    const own = !bytes || isStable || this.turns.idle ? bytes : Buffer.from(bytes);
+  async queue(bytes, isStable, send = this.#sink.send) {
+    const own = !bytes || isStable || this.mutex.idle ? bytes : Buffer.from(bytes);
     const [size, batch] = [bytes?.length ?? 0, this.#batch];
     this.waiting += size;
     keepAlive(true);
     try {
-      await this.turns.run(() => (batch.error ? Promise.reject() : send(own)));
+      await this.mutex.run(() => (batch.error ? Promise.reject() : send(own)));
       return size;
     } catch (error) {
       if (batch.error) throw batch.error;
-      this.#end.diagnose(error);
-      this.#outlet.failed(error);
+      this.#handle.diagnose(error);
+      this.#sink.failed(error);
       throw error;
     } finally {
       this.waiting -= size;

@@ -8,7 +8,7 @@ const { readControl } = require('../calls/control.js');
 const { checkInteger, checkOptions } = require('../checks.js');
 const { NexusError } = require('../errors.js');
 const { NativeTask } = require('../native/pool.js');
-const { base64Recipe, checkAlgorithm, digestFormat, transcodeRecipe } = require('./recipes.js');
+const { base64Spec, checkAlgorithm, digestFormat, transcodeSpec } = require('./filter-specs.js');
 
 /** @import * as Public from '../../types/codecs.js' */
 
@@ -38,15 +38,17 @@ async function hash(algorithm, data, options) {
   const [name, input] = [checkAlgorithm(algorithm), checkData('data', data)];
   const iterations = checkInteger('iterations', given.iterations ?? 1, 1, Number.MAX_SAFE_INTEGER);
   const format = digestFormat(given.encoding);
-  return format(await digest.run([name, input, iterations], input.length, readControl(given)));
+  return format(
+    await digest.run({ algorithm: name, input, iterations }, input.length, readControl(given)),
+  );
 }
 
 /** @type {typeof Public.transcode} */
 async function transcode(bytes, from, to, options) {
   const given = checkOptions(options, ['fatal', 'bom', ...CONTROLS]);
   const input = checkBytes('bytes', bytes);
-  const recipe = transcodeRecipe(from, to, given);
-  return once.run([input, false, ...recipe], input.length, readControl(given));
+  const filter = transcodeSpec(from, to, given);
+  return once.run({ filter, input, asText: false }, input.length, readControl(given));
 }
 
 /** @type {typeof Public.base64} */
@@ -60,13 +62,17 @@ const base64 = {
       const message = `A string holds the base64 of ${most} bytes at most, not of ${size}. Use IO.Base64EncodeFilter`;
       throw new NexusError('ERR_NEXUS_TOO_LARGE', message);
     }
-    return once.run([input, true, ...base64Recipe(given)], size, readControl(given));
+    return once.run({ filter: base64Spec(given), input, asText: true }, size, readControl(given));
   },
 
   async decode(text, options) {
     const control = readControl(checkOptions(options, CONTROLS));
     const input = checkData('text', text);
-    return once.run([input, false, 'base64.decode'], input.length, control);
+    return once.run(
+      { filter: { kind: 'base64Decode' }, input, asText: false },
+      input.length,
+      control,
+    );
   },
 };
 

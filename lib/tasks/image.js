@@ -31,7 +31,7 @@ const MAX_MEMORY = 2 ** 32;
 
 /** @type {NativeTask<Buffer>} */
 const resizing = new NativeTask('image.resize');
-/** @type {NativeTask<[Public.InputFormat, number, number, boolean, Public.Orientation]>} */
+/** @type {NativeTask<Awaited<ReturnType<typeof Public.metadata>>>} */
 const describing = new NativeTask('image.metadata');
 
 /**
@@ -65,18 +65,20 @@ function memoryLimit() {
 async function resize(bytes, options) {
   const given = checkOptions(options, OPTIONS);
   const input = checkBytes('bytes', bytes);
-  const args = [
+  const args = {
     input,
-    checkSide('width', given.width),
-    checkSide('height', given.height),
-    checkChoice('fit', given.fit ?? 'cover', FITS),
-    checkBoolean('withoutEnlargement', given.withoutEnlargement ?? false),
-    given.background == null ? undefined : readColour('background', given.background),
-    given.format == null ? undefined : checkChoice('format', given.format, FORMATS),
-    checkInteger('quality', given.quality ?? 80, 1, 100),
-    checkInteger('maxPixels', given.maxPixels ?? MAX_PIXELS, 1, Infinity),
-    memoryLimit(),
-  ];
+    geometry: {
+      width: checkSide('width', given.width),
+      height: checkSide('height', given.height),
+      fit: checkChoice('fit', given.fit ?? 'cover', FITS),
+      withoutEnlargement: checkBoolean('withoutEnlargement', given.withoutEnlargement ?? false),
+    },
+    background: given.background == null ? undefined : readColour('background', given.background),
+    format: given.format == null ? undefined : checkChoice('format', given.format, FORMATS),
+    quality: checkInteger('quality', given.quality ?? 80, 1, 100),
+    maxPixels: checkInteger('maxPixels', given.maxPixels ?? MAX_PIXELS, 1, Infinity),
+    maxMemory: memoryLimit(),
+  };
   return resizing.run(args, input.length, readControl(given));
 }
 
@@ -84,9 +86,7 @@ async function resize(bytes, options) {
 async function metadata(bytes, options) {
   const control = readControl(checkOptions(options, CONTROLS));
   const input = checkBytes('bytes', bytes);
-  const facts = await describing.run([input], input.length, control);
-  const [format, width, height, hasAlpha, orientation] = facts;
-  return { format, width, height, hasAlpha, orientation };
+  return describing.run({ input }, input.length, control);
 }
 
 module.exports = { metadata, resize };

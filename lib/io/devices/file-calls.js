@@ -6,7 +6,7 @@
 const fs = require('node:fs');
 const { setTimeout } = require('../../timers.js');
 
-/** @typedef {[name: 'open' | 'close' | 'stat' | 'fstat' | 'read' | 'write', ...args: any[]]} FileCall */
+/** @typedef {[name: 'open' | 'fstat' | 'read' | 'write', ...args: any[]]} FileCall */
 /**
  * @template T
  * @typedef {Generator<FileCall, T, any>} Steps

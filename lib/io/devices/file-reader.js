@@ -3,9 +3,9 @@
 const { toArrayBuffer } = require('../../bytes.js');
 const { NexusError } = require('../../errors.js');
 const { CHUNK_SIZE } = require('../chunks.js');
-const { OpenFile, checkSeek } = require('./open-file.js');
+const { OpenFile } = require('./open-file.js');
 
-/** @import { Source } from '../pump.js' */
+/** @import { Source } from '../protocol.js' */
 /** @import { Steps } from './file-calls.js' */
 
 /** The largest result in one piece, which every supported Node can hold in a Buffer. */
@@ -20,7 +20,10 @@ class FileReader {
 
   /** @param {unknown} path */
   constructor(path) {
-    this.file = new OpenFile(path, false);
+    this.file = new OpenFile(path, false, (position) => {
+      this.#position = position;
+      this.#foundEnd = false;
+    });
   }
 
   get eof() {
@@ -56,20 +59,7 @@ class FileReader {
     return toArrayBuffer(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces));
   }
 
-  /**
-   * @param {number} descriptor
-   * @param {number} offset
-   * @param {number} origin
-   * @returns {Steps<number>}
-   */
-  *seek(descriptor, offset, origin) {
-    this.#position = this.file.seek(descriptor, offset, origin);
-    this.#foundEnd = false;
-    this.file.stats = yield ['fstat', descriptor];
-    return this.#position;
-  }
-
-  /** @returns {Source & import('./pumped.js').Ownership} */
+  /** @returns {Source} */
   source() {
     const { file } = this;
     return {
@@ -84,8 +74,8 @@ class FileReader {
           this.#foundEnd = 'ended' in result && result.ended;
         }),
       remaining: () => (file.regular ? Math.max(this.#left(), 0) : undefined),
-      release: () => file.park(() => this.#position),
-      rewind: () => file.run((descriptor) => this.seek(descriptor, ...checkSeek(0, 'begin'))),
+      release: () => file.suspend(() => this.#position),
+      rewind: () => file.seek(0, 'begin'),
       close: () => file.close(),
     };
   }

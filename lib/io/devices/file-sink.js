@@ -1,9 +1,10 @@
 'use strict';
 
 const { chunkBytes } = require('../chunks.js');
-const { ABANDON, BRANCH, PUT, markStock } = require('../protocol.js');
+const { handled } = require('../deferred.js');
+const { ABANDON, BRANCH, PUT, markBuiltIn } = require('../protocol.js');
 const { SinkDevice } = require('./bases.js');
-const { OpenFile, checkSeek } = require('./open-file.js');
+const { OpenFile } = require('./open-file.js');
 
 /** @import { Branch } from '../protocol.js' */
 /** @import { Steps } from './file-calls.js' */
@@ -21,13 +22,15 @@ class FileSinkDevice extends SinkDevice {
   #file;
 
   static {
-    markStock(FileSinkDevice.prototype.write);
+    markBuiltIn(FileSinkDevice.prototype.write);
   }
 
   /** @param {string | URL | number} file */
   constructor(file) {
     super();
-    this.#file = new OpenFile(file, true);
+    this.#file = new OpenFile(file, true, () => {
+      this.#failure = undefined;
+    });
   }
 
   get ready() {
@@ -45,27 +48,26 @@ class FileSinkDevice extends SinkDevice {
     return this.#file.runSync('writeSync', (fd) => this.#write(fd, bytes));
   }
 
-  /**
-   * @param {number} offset
-   * @param {string} origin
-   */
+  /** @type {OpenFile['seek']} */
   seek(offset, origin) {
-    const target = checkSeek(offset, origin);
-    return this.#file.run((fd) => this.#seek(fd, target));
+    return this.#file.seek(offset, origin);
   }
 
-  /**
-   * @param {number} offset
-   * @param {string} origin
-   */
+  /** @type {OpenFile['seekSync']} */
   seekSync(offset, origin) {
-    const target = checkSeek(offset, origin);
-    return this.#file.runSync('seekSync', (fd) => this.#seek(fd, target));
+    return this.#file.seekSync(offset, origin);
   }
 
-  async close() {
-    await this.#file.close();
-    return this;
+  close() {
+    const known = this.#failure;
+    /** @type {Promise<this>} */
+    const closed = this.#file.close().then(() => {
+      if (!this.#failure || this.#failure === known) return this;
+      // The write that failed meanwhile has reported it, so nobody has to watch for it here.
+      handled(closed);
+      throw this.#failure;
+    });
+    return closed;
   }
 
   /** @param {unknown} chunk */
@@ -76,7 +78,7 @@ class FileSinkDevice extends SinkDevice {
     }
     this.#file.requireOpen();
     // Nothing is buffered here, so the end only has to wait for the writes before it.
-    await Promise.all([this.#file.turns.run(() => {}), this.#file.park()]);
+    await Promise.all([this.#file.mutex.run(() => {}), this.#file.suspend()]);
     if (this.#failure) throw this.#failure;
     return 0;
   }
@@ -90,7 +92,7 @@ class FileSinkDevice extends SinkDevice {
   }
 
   [ABANDON]() {
-    return this.#file.park();
+    return this.#file.suspend();
   }
 
   /**
@@ -111,18 +113,6 @@ class FileSinkDevice extends SinkDevice {
       this.#fail(Object.assign(error, { path: this.#file.name }));
       throw error;
     }
-  }
-
-  /**
-   * @param {number} descriptor
-   * @param {[offset: number, origin: number]} target
-   * @returns {Steps<number>}
-   */
-  // biome-ignore lint/correctness/useYield: it needs a turn and a descriptor, but no call of node:fs
-  *#seek(descriptor, target) {
-    const position = this.#file.seek(descriptor, ...target);
-    this.#failure = undefined;
-    return position;
   }
 
   /** @param {Error} error */

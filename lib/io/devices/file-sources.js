@@ -1,11 +1,12 @@
 'use strict';
 
 const { checkInteger } = require('../../checks.js');
-const { SOURCE, isStock, markStock } = require('../protocol.js');
+const { SOURCE, isBuiltIn, markBuiltIn } = require('../protocol.js');
 const { PullSourceDevice } = require('./bases.js');
 const { FileReader } = require('./file-reader.js');
-const { checkSeek } = require('./open-file.js');
-const { PumpedDevice } = require('./pumped.js');
+const { PushDevice } = require('./push.js');
+
+/** @import { OpenFile } from './open-file.js' */
 
 /** @param {unknown} length Nothing or 0 for the rest. */
 function checkLength(length) {
@@ -16,7 +17,7 @@ class FilePullDevice extends PullSourceDevice {
   #reader;
 
   static {
-    markStock(FilePullDevice.prototype.read);
+    markBuiltIn(FilePullDevice.prototype.read);
   }
 
   /** @param {string | URL} path */
@@ -50,22 +51,14 @@ class FilePullDevice extends PullSourceDevice {
     return this.#reader.file.runSync('readSync', (fd) => this.#reader.read(fd, most));
   }
 
-  /**
-   * @param {number} offset
-   * @param {string} origin
-   */
+  /** @type {OpenFile['seek']} */
   seek(offset, origin) {
-    const target = checkSeek(offset, origin);
-    return this.#reader.file.run((fd) => this.#reader.seek(fd, ...target));
+    return this.#reader.file.seek(offset, origin);
   }
 
-  /**
-   * @param {number} offset
-   * @param {string} origin
-   */
+  /** @type {OpenFile['seekSync']} */
   seekSync(offset, origin) {
-    const target = checkSeek(offset, origin);
-    return this.#reader.file.runSync('seekSync', (fd) => this.#reader.seek(fd, ...target));
+    return this.#reader.file.seekSync(offset, origin);
   }
 
   async close() {
@@ -74,11 +67,11 @@ class FilePullDevice extends PullSourceDevice {
   }
 
   [SOURCE]() {
-    return isStock(this.read) ? this.#reader.source() : undefined;
+    return isBuiltIn(this.read) ? this.#reader.source() : undefined;
   }
 }
 
-class FilePushDevice extends PumpedDevice {
+class FilePushDevice extends PushDevice {
   /** @param {string | URL} path */
   constructor(path) {
     super(new FileReader(path).source());

@@ -9,11 +9,11 @@ const { deferred, ignore } = require('../deferred.js');
 const { invalidState, wrongType } = require('../errors.js');
 const { ABANDON } = require('../protocol.js');
 const { SinkDevice } = require('./bases.js');
-const { PumpedDevice } = require('./pumped.js');
+const { PushDevice } = require('./push.js');
 
 /** @import { Deferred } from '../deferred.js' */
 
-class IterableDevice extends PumpedDevice {
+class IterableDevice extends PushDevice {
   /** @param {AsyncIterable<unknown> & Partial<Readable>} iterable */
   constructor(iterable) {
     /** @type {AsyncIterator<unknown> | undefined} */

@@ -1,24 +1,27 @@
 'use strict';
 
 const fs = require('node:fs');
+const { promisify } = require('node:util');
 const { checkInteger } = require('../../checks.js');
 const { invalidArgument } = require('../../errors.js');
 const { addon } = require('../../native/addon.js');
 const { unwrap } = require('../../native/failure.js');
-const { ignore } = require('../deferred.js');
+const { handled, ignore } = require('../deferred.js');
 const { invalidState } = require('../errors.js');
-const { Leftovers } = require('../leftovers.js');
+const { Finalizer } = require('../finalizer.js');
 const { absolute, checkPath } = require('../paths.js');
-const { Turns } = require('../turns.js');
+const { Mutex } = require('../mutex.js');
 const { runAsync, runSync } = require('./file-calls.js');
 
 /** @import { Part } from '../protocol.js' */
 /** @import { Steps } from './file-calls.js' */
 
 const ORIGINS = ['begin', 'current', 'end'];
+const [BEGIN, CURRENT] = [0, 1];
 const INSTANT_DEVICES = ['/dev/null', '/dev/full', '/dev/zero', '/dev/urandom'];
 
-const dropped = new Leftovers((descriptor) => fs.close(descriptor, ignore));
+const closeAsync = promisify(fs.close);
+const dropped = new Finalizer((descriptor) => fs.close(descriptor, ignore));
 
 /**
  * Inode numbers are used again, so the time of birth counts too.
@@ -30,43 +33,35 @@ function isSameFile(one, other) {
 }
 
 /**
- * @param {unknown} offset
- * @param {unknown} origin
- * @returns {[offset: number, origin: number]}
- */
-function checkSeek(offset, origin) {
-  const index = typeof origin === 'string' ? ORIGINS.indexOf(origin.toLowerCase()) : -1;
-  if (index < 0) throw invalidArgument('origin', "'begin', 'current' or 'end'", origin);
-  return [checkInteger('offset', offset, Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER), index];
-}
-
-/**
  * A file device's descriptor, and the order of the calls on it. The position is the system's own,
  * which a native pipeline shares.
  *
- * Nexus.js programs seldom close a device. So when a flow is over the file is parked: it gives its
+ * Nexus.js programs seldom close a device. So when a flow is over the file is suspended: it gives its
  * descriptor back, and the next call opens it again at the same position.
  */
 class OpenFile {
-  turns = new Turns();
+  mutex = new Mutex();
   closed = false;
-  /** @type {number | undefined} Nothing while it is parked or closed. */
+  /** @type {number | undefined} Nothing while it is suspended or closed. */
   descriptor;
   /** @type {fs.Stats} */
   stats;
   /** @type {string | undefined} Nothing for a supplied descriptor, which is never closed. */
   #path;
-  #parkedAt = 0;
+  #suspendedAt = 0;
   /** @type {Promise<void> | undefined} */
   #closing;
   #writing;
+  #onSeek;
 
   /**
    * @param {unknown} file A path, or for writing a descriptor.
    * @param {boolean} writing
+   * @param {(position: number) => void} onSeek Called after each successful `seek`.
    */
-  constructor(file, writing) {
+  constructor(file, writing, onSeek) {
     this.#writing = writing;
+    this.#onSeek = onSeek;
     if (writing && typeof file === 'number') {
       this.name = `descriptor ${file}`;
       this.descriptor = checkInteger('The descriptor', file, 0, 2 ** 31 - 1);
@@ -83,7 +78,8 @@ class OpenFile {
     }
     // This throws Node's own EISDIR, which opening alone would not.
     if (found?.isDirectory()) fs.readFileSync(this.name);
-    this.stats = fs.fstatSync(this.#own(fs.openSync(this.name, writing ? 'w' : 'r')));
+    const descriptor = this.#own(fs.openSync(this.name, writing ? 'w' : 'r'));
+    this.stats = found?.isFile() && !writing ? found : fs.fstatSync(descriptor);
   }
 
   get regular() {
@@ -101,7 +97,7 @@ class OpenFile {
    */
   async run(work) {
     this.requireOpen();
-    return this.turns.run(() => runAsync(this.#with(work)));
+    return this.mutex.run(() => runAsync(this.#with(work)));
   }
 
   /**
@@ -111,53 +107,52 @@ class OpenFile {
    */
   runSync(name, work) {
     this.requireOpen();
-    this.turns.requireIdle(name);
+    this.mutex.requireIdle(name);
     return runSync(this.#with(work));
   }
 
-  /**
-   * It moves a number in the kernel and never waits, so it needs no thread.
-   * @param {number} descriptor
-   * @param {number} offset
-   * @param {number} origin
-   * @returns {number}
-   */
-  seek(descriptor, offset, origin) {
-    return unwrap(addon.seekFile(descriptor, this.name, offset, origin));
+  /** @type {(offset: number, origin: string) => Promise<number>} */
+  seek(offset, origin) {
+    return this.run(this.#seekSteps(offset, origin));
+  }
+
+  /** @type {(offset: number, origin: string) => number} */
+  seekSync(offset, origin) {
+    return this.runSync('seekSync', this.#seekSteps(offset, origin));
   }
 
   /** The position, or 0 if the system will not say. */
   tell() {
-    const [known, position] = addon.seekFile(
-      this.descriptor ?? -1,
-      '',
-      0,
-      ORIGINS.indexOf('current'),
-    );
+    const [known, position] = addon.seekFile(this.descriptor ?? -1, '', 0, CURRENT);
     return known ? position : 0;
   }
 
   /**
-   * The file as an end of a native pipeline, if it can be one now.
+   * The file as the source or a sink of a native pipeline, if it can be one now.
    * @param {Part['settle']} settle
    * @returns {Part | undefined}
    */
   part(settle) {
     const { descriptor } = this;
     if (this.closed || descriptor === undefined || !this.bounded) return undefined;
-    return { turns: this.turns, handle: () => [descriptor, this.name], settle };
+    return {
+      mutex: this.mutex,
+      describe: () => ({ kind: 'file', descriptor, name: this.name }),
+      settle,
+    };
   }
 
   /** @param {() => number} [position] From an owner that keeps count, which spares asking the system. */
-  async park(position) {
-    if (this.#path && this.bounded)
-      await this.turns.run(() => this.#tidy(this.#park(position?.())));
+  suspend(position) {
+    if (!this.#path || !this.bounded) return undefined;
+    const work = () => (this.#canReopen(position?.()) ? this.#closeDescriptor() : undefined);
+    return this.mutex.idle && !this.#writing ? work() : this.mutex.run(work);
   }
 
   /** Calls that were made before it still run. */
   close() {
     this.closed = true;
-    this.#closing ??= this.turns.run(() => this.#tidy(this.#giveBack()));
+    this.#closing ??= this.mutex.run(() => this.#closeDescriptor());
     return this.#closing;
   }
 
@@ -165,13 +160,30 @@ class OpenFile {
     if (this.closed) throw invalidState(`The device for ${this.name} is closed`);
   }
 
-  /**
-   * Closing a file that was written can wait for the disk. For one that was read, these calls are as
-   * quick as those that opened it, and a trip to a thread for each would cost several times more.
-   * @param {Steps<void>} steps
-   */
-  #tidy(steps) {
-    return this.#writing || !this.regular ? runAsync(steps) : runSync(steps);
+  /** @type {(offset: unknown, origin: unknown) => (descriptor: number) => Steps<number>} */
+  #seekSteps(offset, origin) {
+    const index = typeof origin === 'string' ? ORIGINS.indexOf(origin.toLowerCase()) : -1;
+    if (index < 0) throw invalidArgument('origin', "'begin', 'current' or 'end'", origin);
+    const distance = checkInteger(
+      'offset',
+      offset,
+      Number.MIN_SAFE_INTEGER,
+      Number.MAX_SAFE_INTEGER,
+    );
+    return (descriptor) => this.#seek(descriptor, distance, index);
+  }
+
+  /** @type {(descriptor: number, offset: number, origin: number) => Steps<number>} */
+  *#seek(descriptor, offset, origin) {
+    const position = this.#lseek(descriptor, offset, origin);
+    this.#onSeek(position);
+    if (!this.#writing) this.stats = yield ['fstat', descriptor];
+    return position;
+  }
+
+  /** @type {(descriptor: number, offset: number, origin: number) => number} It never waits. */
+  #lseek(descriptor, offset, origin) {
+    return unwrap(addon.seekFile(descriptor, this.name, offset, origin));
   }
 
   /** @param {number} descriptor */
@@ -206,43 +218,38 @@ class OpenFile {
         throw invalidState(`${this.name} has been replaced by another file. Make a new device`);
       }
       this.stats = stats;
-      this.seek(descriptor, this.#parkedAt, ORIGINS.indexOf('begin'));
+      this.#lseek(descriptor, this.#suspendedAt, BEGIN);
       return descriptor;
     } catch (error) {
-      yield* this.#giveBack();
+      handled(Promise.resolve(this.#closeDescriptor()));
       throw error;
     }
   }
 
-  /**
-   * @param {number} [position]
-   * @returns {Steps<void>}
-   */
-  *#park(position) {
+  /** @param {number} [position] It is noted for the reopening. */
+  #canReopen(position) {
     const { descriptor } = this;
-    if (descriptor === undefined) return;
+    if (descriptor === undefined) return false;
     try {
-      const there = yield ['stat', this.#path];
+      const there = fs.statSync(/** @type {string} */ (this.#path));
       // Where the system keeps no time of birth, a change to the file alters the one that Node gives.
-      this.stats = isSameFile(there, this.stats) ? there : yield ['fstat', descriptor];
+      this.stats = isSameFile(there, this.stats) ? there : fs.fstatSync(descriptor);
+      if (this.regular) this.#suspendedAt = position ?? this.#lseek(descriptor, 0, CURRENT);
       // A file that has been moved or deleted can be reached through this descriptor alone.
-      if (!isSameFile(there, this.stats)) return;
-      if (this.regular)
-        this.#parkedAt = position ?? this.seek(descriptor, 0, ORIGINS.indexOf('current'));
+      return isSameFile(there, this.stats);
     } catch {
-      return;
+      return false;
     }
-    yield* this.#giveBack();
   }
 
-  /** @returns {Steps<void>} */
-  *#giveBack() {
+  #closeDescriptor() {
     const { descriptor } = this;
-    if (descriptor === undefined || !this.#path) return;
+    if (descriptor === undefined || !this.#path) return undefined;
     this.descriptor = undefined;
     dropped.delete(this, descriptor);
-    yield ['close', descriptor];
+    // Closing a file that was written can wait for the disk. Any other is closed sooner than a thread wakes.
+    return this.#writing || !this.regular ? closeAsync(descriptor) : fs.closeSync(descriptor);
   }
 }
 
-module.exports = { OpenFile, checkSeek };
+module.exports = { OpenFile };

@@ -4,10 +4,13 @@ const { invalidArgument, misuse } = require('../../errors.js');
 const { sizeOf } = require('../chunks.js');
 const { ignore } = require('../deferred.js');
 const { invalidState } = require('../errors.js');
-const { PARALLEL, PART, PIECES, RESET, isStock } = require('../protocol.js');
+const { PARALLEL, PART, PIECES, RESET, isBuiltIn } = require('../protocol.js');
 const { Window } = require('./window.js');
 
-/** @import { Next, Part } from '../protocol.js' */
+/** @import { Part } from '../protocol.js' */
+
+/** Written in place of a chunk, it passes on what the filters can give without ending the data. */
+const FLUSH = Buffer.alloc(0);
 
 /**
  * The chain whose data a filter is holding. Two streams at once would garble each other.
@@ -41,23 +44,27 @@ function isOutput(filter, result) {
 class Chain {
   /** @type {any[]} The filters as they were at the latest chunk. */
   #filters = [];
-  /** @type {Map<number, Window>} By the filter's index. */
-  #windows = new Map();
-  /** @type {{ error: unknown } | undefined} */
-  #abandoned;
+  /** @type {Window[]} By the filter's index. */
+  #windows = [];
+  /** @type {{ error: unknown } | undefined} Why the chain was abandoned, if it was. */
+  failure;
   #live;
   #deliver;
   #onFailure;
+  #callUser;
 
   /**
    * @param {readonly unknown[]} filters May change between chunks.
-   * @param {Next} deliver
-   * @param {(error: unknown) => void} [onFailure] For one that comes between calls.
+   * @param {object} owner
+   * @param {(chunk: any) => unknown} owner.deliver Takes the output. A promise holds the next back.
+   * @param {(error: unknown) => void} [owner.onFailure] Hears of one that comes between calls.
+   * @param {(call: () => unknown) => unknown} [owner.callUser] Makes each call of a user's filter.
    */
-  constructor(filters, deliver, onFailure = ignore) {
+  constructor(filters, { deliver, onFailure = ignore, callUser = (call) => call() }) {
     this.#live = filters;
     this.#deliver = deliver;
     this.#onFailure = onFailure;
+    this.#callUser = callUser;
   }
 
   /** Whether data has gone into filters, and the end has not. */
@@ -65,20 +72,27 @@ class Chain {
     return this.#filters.length > 0;
   }
 
+  /** Whether it has no filters, and has not failed. */
+  get isEmpty() {
+    return this.#live.length === 0 && !this.unfinished && !this.failure;
+  }
+
   /**
    * Resolves when the chain can take the next chunk. Some may still be under way: see `drain`.
-   * @param {unknown} chunk `null` for the end, which passes on every tail and leaves nothing.
+   * @param {unknown} chunk `null` for the end, which passes on every tail, or `FLUSH`.
    */
   async write(chunk) {
-    if (this.#windows.size > 0 && this.#changed()) await this.drain();
+    if (chunk === FLUSH && !this.unfinished) return this.#requireAlive();
+    if (this.#windows.length > 0 && this.#changed()) await this.drain();
     this.#adopt();
-    if (chunk !== null) return void (await this.#pass(0, chunk));
+    if (chunk !== null && chunk !== FLUSH) return void (await this.#pass(0, chunk));
     for (const [index, filter] of this.#filters.entries()) {
-      await this.#windows.get(index)?.drain();
+      await this.#windows[index]?.drain();
       this.#requireAlive();
-      await this.#passResult(index, (await filter.process(null)) ?? null);
+      const held = await (chunk === FLUSH ? filter.flush?.() : this.#process(filter, null));
+      await this.#passResult(index, held ?? null);
     }
-    this.#letGo();
+    if (chunk === null) this.#releaseFilters();
   }
 
   /**
@@ -95,21 +109,21 @@ class Chain {
       if (chunk === null) results.push(filter.processSync(null) ?? null);
       chunks = results.filter((result) => isOutput(filter, result));
     }
-    if (chunk === null) this.#letGo();
+    if (chunk === null) this.#releaseFilters();
     return chunks;
   }
 
   /** Resolves when no chunk is under way. */
   async drain() {
     // In the filters' order, since each may feed the next.
-    for (const index of this.#filters.keys()) await this.#windows.get(index)?.drain();
+    for (const window of this.#windows) await window?.drain();
   }
 
   /** @returns {Part[] | undefined} The filters, if Rust can run them all. */
   parts() {
-    if (this.#windows.size > 0 || !this.#live.every((filter) => Object(filter)[PART])) return;
+    if (this.#windows.length > 0 || !this.#live.every((filter) => Object(filter)[PART])) return;
     this.#adopt();
-    const parts = this.#filters.map((filter) => isStock(filter.process) && filter[PART]());
+    const parts = this.#filters.map((filter) => isBuiltIn(filter.process) && filter[PART]());
     return parts.every(Boolean) ? parts : undefined;
   }
 
@@ -118,10 +132,10 @@ class Chain {
    * @param {unknown} error
    */
   abandon(error) {
-    this.#abandoned ??= { error };
-    for (const window of this.#windows.values()) window.abort(error);
+    this.failure ??= { error };
+    for (const window of this.#windows) window?.abort(error);
     for (const filter of this.#filters) filter[RESET]?.();
-    this.#letGo();
+    this.#releaseFilters();
   }
 
   #changed() {
@@ -143,19 +157,19 @@ class Chain {
         `This ${shared.constructor.name} is in use. Make a new one for each stream`,
       );
     }
-    this.#letGo();
+    this.#releaseFilters();
     for (const filter of holders) users.set(filter, this);
     this.#filters = filters;
   }
 
-  #letGo() {
+  #releaseFilters() {
     for (const filter of this.#filters) users.delete(filter);
     this.#filters = [];
-    this.#windows.clear();
+    this.#windows = [];
   }
 
   #requireAlive() {
-    if (this.#abandoned) throw this.#abandoned.error;
+    if (this.failure) throw this.failure.error;
   }
 
   /**
@@ -167,9 +181,9 @@ class Chain {
     this.#requireAlive();
     const filter = this.#filters[index];
     if (!filter) return this.#deliver(chunk);
-    /** @type {Next} */
+    /** @param {unknown} result */
     const next = (result) => this.#passResult(index, result);
-    if (isStock(filter.process) && filter[PIECES]) {
+    if (isBuiltIn(filter.process) && filter[PIECES]) {
       for await (const piece of filter[PIECES](chunk)) {
         await next(piece);
         // The filter may have been reset meanwhile, and must not get the rest of this chunk.
@@ -177,13 +191,17 @@ class Chain {
       }
       return undefined;
     }
-    if (isStock(filter.process) && filter[PARALLEL]) {
-      const window =
-        this.#windows.get(index) ?? new Window(filter[PARALLEL](), next, this.#onFailure);
-      this.#windows.set(index, window);
-      return window.push(chunk);
+    if (isBuiltIn(filter.process) && filter[PARALLEL]) {
+      this.#windows[index] ??= new Window(filter[PARALLEL](), next, this.#onFailure);
+      return this.#windows[index].push(chunk);
     }
-    return next(await filter.process(chunk));
+    return next(await this.#process(filter, chunk));
+  }
+
+  /** @type {(filter: any, chunk: unknown) => unknown} */
+  #process(filter, chunk) {
+    const call = () => filter.process(chunk);
+    return isBuiltIn(filter.process) ? call() : this.#callUser(call);
   }
 
   /**
@@ -196,4 +214,4 @@ class Chain {
   }
 }
 
-module.exports = { Chain, checkFilter };
+module.exports = { Chain, FLUSH, checkFilter };

@@ -2,20 +2,12 @@
 
 // The filters that run in Rust.
 
-const { checkInteger, checkOptions } = require('../../checks.js');
-const {
-  base64Recipe,
-  checkAlgorithm,
-  digestFormat,
-  transcodeRecipe,
-} = require('../../tasks/recipes.js');
+const { checkOptions } = require('../../checks.js');
+const specs = require('../../tasks/filter-specs.js');
 const { invalidState } = require('../errors.js');
-const { NativeFilter, digestOf } = require('./native.js');
+const { NativeFilter, digestOf, flushOf } = require('./native.js');
 
 /** @import { Base64Options, TranscodeOptions } from '../../../types/codecs.js' */
-
-const DEFAULT_LEVEL = 6;
-const DEFAULT_MAX_OUTPUT = 16 * 2 ** 30;
 
 class EncodingConversionFilter extends NativeFilter {
   /**
@@ -24,49 +16,50 @@ class EncodingConversionFilter extends NativeFilter {
    * @param {TranscodeOptions} [options]
    */
   constructor(from, to, options) {
-    super(transcodeRecipe(from, to, checkOptions(options, ['fatal', 'bom'])));
+    super(specs.transcodeSpec(from, to, checkOptions(options, ['fatal', 'bom'])));
   }
 }
 
 class Base64EncodeFilter extends NativeFilter {
   /** @param {Base64Options} [options] */
   constructor(options) {
-    super(base64Recipe(checkOptions(options, ['url'])));
+    super(specs.base64Spec(checkOptions(options, ['url'])));
   }
 }
 
 class Base64DecodeFilter extends NativeFilter {
   constructor() {
-    super(['base64.decode']);
+    super({ kind: 'base64Decode' });
   }
 }
 
 class GzipFilter extends NativeFilter {
-  /** @param {{ level?: number }} [options] */
+  /** @param {{ level?: number, flush?: boolean }} [options] */
   constructor(options) {
-    const { level = DEFAULT_LEVEL } = checkOptions(options, ['level']);
-    // -1 is zlib's Z_DEFAULT_COMPRESSION.
-    super(['gzip', level === -1 ? DEFAULT_LEVEL : checkInteger('level', level, 0, 9)]);
+    super(specs.gzipSpec(checkOptions(options, ['level', 'flush'])));
+  }
+
+  flush() {
+    return flushOf(this);
   }
 }
 
 class GunzipFilter extends NativeFilter {
   /** @param {{ maxOutput?: number }} [options] */
   constructor(options) {
-    const { maxOutput = DEFAULT_MAX_OUTPUT } = checkOptions(options, ['maxOutput']);
-    super(['gunzip', checkInteger('maxOutput', maxOutput, 0, Infinity)]);
+    super(specs.gunzipSpec(checkOptions(options, ['maxOutput'])));
   }
 }
 
 class HashFilter extends NativeFilter {
   /** @param {string} algorithm */
   constructor(algorithm) {
-    super(['hash', checkAlgorithm(algorithm)]);
+    super({ kind: 'hash', algorithm: specs.checkAlgorithm(algorithm) });
   }
 
   /** @param {unknown} [encoding] */
   digest(encoding) {
-    const [format, digest] = [digestFormat(encoding), digestOf(this)];
+    const [format, digest] = [specs.digestFormat(encoding), digestOf(this)];
     if (digest) return format(digest);
     throw invalidState(
       'There is no digest until the data has ended: await the flow or write(null)',

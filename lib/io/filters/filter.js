@@ -1,6 +1,7 @@
 'use strict';
 
 const { invalidState } = require('../errors.js');
+const { markBuiltIn } = require('../protocol.js');
 
 /** A base for filters. Any object with `process` will do as well. */
 class Filter {
@@ -20,5 +21,7 @@ class Filter {
     throw invalidState(`${this.constructor.name} has no processSync()`);
   }
 }
+
+markBuiltIn(Filter.prototype.process);
 
 module.exports = { Filter };

@@ -3,32 +3,20 @@
 const { checkInteger, checkOptions } = require('../../checks.js');
 const { NexusError, invalidArgument } = require('../../errors.js');
 const { asProduced, chunkBytes, join, snapshot } = require('../chunks.js');
-const { PIECES, RESET, markStock } = require('../protocol.js');
+const { PIECES, RESET } = require('../protocol.js');
 const { Filter } = require('./filter.js');
+const { LineScanner } = require('./line-scanner.js');
 
-/** @typedef {string | Buffer} Text */
+/** @import { Text } from './line-scanner.js' */
 
 const DEFAULT_MAX_LENGTH = 64 * 2 ** 20;
+const DEFAULT_SEPARATORS = ',;\t|';
 /** In a stream, large chunks are cut to about this, so that every worker gets some. */
 const PIECE_SIZE = 128 * 1024;
 
-/**
- * @param {Text} text
- * @param {number} start
- * @param {number} [end]
- */
+/** @type {(text: Text, start: number, end?: number) => Text} */
 function cut(text, start, end) {
   return typeof text === 'string' ? text.slice(start, end) : text.subarray(start, end);
-}
-
-/**
- * What to search `text` for. Bytes are searched much faster for a number than for a string.
- * @param {Text} text
- * @param {string} character
- * @returns {any}
- */
-function needle(text, character) {
-  return typeof text === 'string' ? character : character.charCodeAt(0);
 }
 
 /** @param {unknown} chunk */
@@ -41,28 +29,23 @@ class LineFilter extends Filter {
   /** @type {unknown[]} */
   #held = [];
   #heldLength = 0;
-  #quoted = false;
   #maxLength;
-  #quote;
+  #scanner;
 
-  static {
-    markStock(LineFilter.prototype.process);
-  }
-
-  /** @param {{ maxLength?: number, quote?: string }} [options] */
+  /** @param {{ maxLength?: number, quote?: string, separator?: string }} [options] */
   constructor(options) {
     super();
-    const { maxLength = DEFAULT_MAX_LENGTH, quote } = checkOptions(options, ['maxLength', 'quote']);
+    const known = ['maxLength', 'quote', 'separator'];
+    const { maxLength = DEFAULT_MAX_LENGTH, quote, separator } = checkOptions(options, known);
     if (quote !== undefined && !(typeof quote === 'string' && /^[!-~]$/.test(quote))) {
       throw invalidArgument('quote', 'one printable ASCII character', quote);
     }
+    const isAscii = typeof separator === 'string' && /^[^\r\n\x80-\uffff]+$/.test(separator);
+    if (separator !== undefined && (!isAscii || (quote && separator.includes(quote)))) {
+      throw invalidArgument('separator', 'ASCII characters, but no line end or quote', separator);
+    }
     this.#maxLength = checkInteger('maxLength', maxLength, 1, Infinity);
-    this.#quote = quote;
-  }
-
-  /** @param {unknown} chunk */
-  async process(chunk) {
-    return this.processSync(chunk);
+    this.#scanner = new LineScanner(quote, separator ?? DEFAULT_SEPARATORS);
   }
 
   /** @param {unknown} chunk */
@@ -73,13 +56,18 @@ class LineFilter extends Filter {
       return tail;
     }
     const text = readText(chunk);
-    const end = this.#endOfLines(text);
-    const lines = end > 0 ? this.#release([cut(text, 0, end)]) : asProduced(cut(text, 0, 0));
-    if (end < text.length) {
-      this.#heldLength += text.length - end;
-      if (this.#heldLength > this.#maxLength) throw this.#tooLong();
-      this.#held.push(snapshot(cut(text, end)));
+    const end = this.#scanner.scan(text);
+    const lines = end < 0 ? asProduced(cut(text, 0, 0)) : this.#release([cut(text, 0, end)]);
+    const rest = cut(text, Math.max(end, 0));
+    this.#heldLength += rest.length;
+    if (this.#heldLength - Number(this.#scanner.afterReturn) > this.#maxLength) {
+      const hint = this.#scanner.quoted
+        ? `. It has a ${this.#scanner.quote} that is never closed`
+        : '';
+      const message = `A line is longer than maxLength, ${this.#maxLength}${hint}`;
+      throw new NexusError('ERR_NEXUS_TOO_LARGE', message);
     }
+    if (rest.length > 0) this.#held.push(snapshot(rest));
     return lines;
   }
 
@@ -94,7 +82,7 @@ class LineFilter extends Filter {
   [RESET]() {
     this.#held = [];
     this.#heldLength = 0;
-    this.#quoted = false;
+    this.#scanner = new LineScanner(this.#scanner.quote, this.#scanner.separators);
   }
 
   /** @param {Text[]} more */
@@ -104,36 +92,6 @@ class LineFilter extends Filter {
     this.#held = [];
     this.#heldLength = 0;
     return asProduced(lines);
-  }
-
-  /**
-   * The index after the last line feed outside quotes, or 0.
-   * @param {Text} text
-   */
-  #endOfLines(text) {
-    const lineFeed = needle(text, '\n');
-    if (!this.#quote) return text.lastIndexOf(lineFeed) + 1;
-
-    // A doubled quote inside a field closes it and opens it again, so counting is enough.
-    const quote = needle(text, this.#quote);
-    let end = 0;
-    let nextQuote = text.indexOf(quote);
-    for (let from = 0; ; ) {
-      const found = text.indexOf(lineFeed, from);
-      const stop = found < 0 ? text.length : found;
-      for (; nextQuote >= 0 && nextQuote < stop; nextQuote = text.indexOf(quote, nextQuote + 1)) {
-        this.#quoted = !this.#quoted;
-      }
-      if (found < 0) return end;
-      from = found + 1;
-      if (!this.#quoted) end = from;
-    }
-  }
-
-  #tooLong() {
-    const hint = this.#quoted ? `. It has a ${this.#quote} that is never closed` : '';
-    const message = `A line is longer than maxLength, ${this.#maxLength}${hint}`;
-    return new NexusError('ERR_NEXUS_TOO_LARGE', message);
   }
 }
 

@@ -5,29 +5,31 @@ const { readControl } = require('../../calls/control.js');
 const { NativeTask } = require('../../native/pool.js');
 const { CHUNK_SIZE, chunkBytes } = require('../chunks.js');
 const { invalidState } = require('../errors.js');
-const { PART, PIECES, RESET, markStock } = require('../protocol.js');
-const { Turns } = require('../turns.js');
+const { PART, PIECES, RESET, markBuiltIn } = require('../protocol.js');
+const { Mutex } = require('../mutex.js');
 const { Filter } = require('./filter.js');
 
-/** @import { Arguments, Handle } from '../../native/addon.js' */
+/** @import { External } from '../../native/addon.js' */
 /** @import { Part } from '../protocol.js' */
 
 /**
- * One stream's way through a filter.
- * @typedef {object} Passage
- * @property {Handle} stage
+ * The state of a filter for the length of one stream.
+ * @typedef {object} Session
+ * @property {External} stage
  * @property {boolean} [finished] A native pipeline has passed on the tail. The `null` is to come.
  * @property {{ error: unknown }} [failure] What follows a lost chunk would be wrong, so it fails too.
  */
 
-/** @type {NativeTask<Handle>} */
+/** @type {NativeTask<External>} */
 const open = new NativeTask('filter.open');
-/** @type {NativeTask<[output: Buffer, taken: number]>} */
+/** @type {NativeTask<{ output: Buffer, taken: number }>} */
 const feed = new NativeTask('filter.feed');
 /** @type {NativeTask<Buffer>} */
 const finish = new NativeTask('filter.finish');
 /** @type {NativeTask<Buffer | undefined>} */
 const digest = new NativeTask('filter.digest');
+/** @type {NativeTask<Buffer>} */
+const flush = new NativeTask('filter.flush');
 const discard = new NativeTask('filter.discard');
 
 /** A step is short. It is the stream that heeds a signal. */
@@ -38,52 +40,57 @@ const UNCONTROLLED = readControl({ signal: null });
  * @type {(filter: NativeFilter) => Buffer | undefined}
  */
 let digestOf;
+/** @type {(filter: NativeFilter) => Promise<ArrayBuffer | null>} Only `GzipFilter` makes it public. */
+let flushOf;
 
 /** A filter from the table in `native/core/src/filter/mod.rs`. */
 class NativeFilter extends Filter {
-  #turns = new Turns();
+  #mutex = new Mutex();
   #resets = 0;
-  #recipe;
-  /** @type {Passage | undefined} */
-  #passage;
-  /** @type {Handle | undefined} */
+  #spec;
+  /** @type {Session | undefined} */
+  #session;
+  /** @type {External | undefined} */
   #latest;
 
   static {
     digestOf = (filter) =>
-      filter.#turns.idle && filter.#latest ? digest.runHere([filter.#latest]) : undefined;
-    markStock(NativeFilter.prototype.process);
+      filter.#mutex.idle && filter.#latest ? digest.runHere({ stage: filter.#latest }) : undefined;
+    flushOf = (filter) => filter.#inOrder(() => filter.#flush());
+    markBuiltIn(NativeFilter.prototype.process);
   }
 
-  /** @param {Arguments} recipe */
-  constructor(recipe) {
+  /** @param {import('../../tasks/filter-specs.js').FilterSpec} spec */
+  constructor(spec) {
     super();
-    this.#recipe = recipe;
-    // Rust checks the recipe.
+    this.#spec = spec;
+    // Rust checks the spec.
     this.#begin();
   }
 
   /** @param {unknown} chunk */
   async process(chunk) {
-    if (chunk === null) return this.#inTurn(() => this.#end());
+    if (chunk === null) return this.#inOrder(() => this.#end());
     const bytes = chunkBytes(chunk);
     // A task copies its input when it starts, which for one that has to wait is too late.
-    const input = this.#turns.idle ? bytes : Buffer.from(bytes);
-    return toArrayBuffer((await this.#feed(input, true))[0]);
+    const input = this.#mutex.idle ? bytes : Buffer.from(bytes);
+    return toArrayBuffer((await this.#feed(input, true)).output);
   }
 
   /** @param {unknown} chunk */
   processSync(chunk) {
-    this.#turns.requireIdle('processSync');
+    this.#mutex.requireIdle('processSync');
     if (chunk === null) {
       const stage = this.#take();
-      return stage ? asTail(finish.runHere([stage])) : null;
+      return stage ? asTail(finish.runHere({ stage })) : null;
     }
-    const [bytes, passage] = [chunkBytes(chunk), this.#begin()];
+    const [bytes, session] = [chunkBytes(chunk), this.#begin()];
     try {
-      return toArrayBuffer(feed.runHere([passage.stage, bytes, true])[0]);
+      return toArrayBuffer(
+        feed.runHere({ stage: session.stage, input: bytes, whole: true }).output,
+      );
     } catch (error) {
-      passage.failure = { error };
+      session.failure = { error };
       throw error;
     }
   }
@@ -91,7 +98,7 @@ class NativeFilter extends Filter {
   /** @param {unknown} chunk */
   async *[PIECES](chunk) {
     for (let rest = chunkBytes(chunk); rest.length > 0; ) {
-      const [output, taken] = await this.#feed(rest.subarray(0, CHUNK_SIZE), false);
+      const { output, taken } = await this.#feed(rest.subarray(0, CHUNK_SIZE), false);
       rest = rest.subarray(taken);
       yield toArrayBuffer(output);
     }
@@ -99,27 +106,27 @@ class NativeFilter extends Filter {
 
   /** @returns {Part | undefined} */
   [PART]() {
-    if (this.#passage?.failure) return undefined;
-    /** @type {Passage} */
-    let passage;
+    if (this.#session?.failure) return undefined;
+    /** @type {Session} */
+    let session;
     return {
-      turns: this.#turns,
-      handle: () => {
-        passage = this.#begin();
-        return passage.stage;
+      mutex: this.#mutex,
+      describe: () => {
+        session = this.#begin();
+        return session.stage;
       },
       settle(result) {
-        if ('error' in result) passage.failure = result;
-        else passage.finished = result.ended;
+        if ('error' in result) session.failure = result;
+        else session.finished = result.ended;
       },
     };
   }
 
   [RESET]() {
     this.#resets++;
-    if (!this.#passage) return;
-    discard.runHere([this.#passage.stage]);
-    this.#passage = undefined;
+    if (!this.#session) return;
+    discard.runHere({ stage: this.#session.stage });
+    this.#session = undefined;
   }
 
   /**
@@ -127,30 +134,30 @@ class NativeFilter extends Filter {
    * @template T
    * @param {() => Promise<T>} work
    */
-  #inTurn(work) {
+  #inOrder(work) {
     const resets = this.#resets;
-    return this.#turns.run(() => {
+    return this.#mutex.run(() => {
       if (resets !== this.#resets) throw invalidState('The filter was reset');
       return work();
     });
   }
 
-  /** The passage that data goes into, which is a new one after an end. */
+  /** The session that data goes into, which is a new one after an end. */
   #begin() {
-    if (!this.#passage || this.#passage.finished) {
-      this.#latest = open.runHere(this.#recipe);
-      this.#passage = { stage: this.#latest };
+    if (!this.#session || this.#session.finished) {
+      this.#latest = open.runHere(this.#spec);
+      this.#session = { stage: this.#latest };
     }
-    if (this.#passage.failure) throw this.#passage.failure.error;
-    return this.#passage;
+    if (this.#session.failure) throw this.#session.failure.error;
+    return this.#session;
   }
 
-  /** Ends the passage, failed or not, and gives its stage if that is still to be finished. */
+  /** Ends the session, failed or not, and gives its stage if that is still to be finished. */
   #take() {
     try {
-      return this.#passage?.finished ? undefined : this.#begin().stage;
+      return this.#session?.finished ? undefined : this.#begin().stage;
     } finally {
-      this.#passage = undefined;
+      this.#session = undefined;
     }
   }
 
@@ -159,20 +166,28 @@ class NativeFilter extends Filter {
    * @param {boolean} whole
    */
   #feed(bytes, whole) {
-    return this.#inTurn(async () => {
-      const passage = this.#begin();
-      try {
-        return await feed.run([passage.stage, bytes, whole], bytes.length, UNCONTROLLED);
-      } catch (error) {
-        passage.failure = { error };
-        throw error;
-      }
+    return this.#inOrder(() =>
+      this.#step((stage) => feed.run({ stage, input: bytes, whole }, bytes.length, UNCONTROLLED)),
+    );
+  }
+
+  async #flush() {
+    if (!this.#session || this.#session.finished) return null;
+    return asTail(await this.#step((stage) => flush.run({ stage }, 0, UNCONTROLLED)));
+  }
+
+  /** @type {<T>(task: (stage: External) => Promise<T>) => Promise<T>} */
+  #step(task) {
+    const session = this.#begin();
+    return task(session.stage).catch((error) => {
+      session.failure = { error };
+      throw error;
     });
   }
 
   async #end() {
     const stage = this.#take();
-    return stage ? asTail(await finish.run([stage], 0, UNCONTROLLED)) : null;
+    return stage ? asTail(await finish.run({ stage }, 0, UNCONTROLLED)) : null;
   }
 }
 
@@ -181,4 +196,4 @@ function asTail(bytes) {
   return bytes.length > 0 ? toArrayBuffer(bytes) : null;
 }
 
-module.exports = { NativeFilter, digestOf };
+module.exports = { NativeFilter, digestOf, flushOf };

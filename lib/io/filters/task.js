@@ -7,7 +7,7 @@ const { invalidArgument, misuse } = require('../../errors.js');
 const { threadCount } = require('../../native/threads.js');
 const { task } = require('../../workers/index.js');
 const { chunkBytes } = require('../chunks.js');
-const { PARALLEL, markStock } = require('../protocol.js');
+const { PARALLEL, markBuiltIn } = require('../protocol.js');
 const { Filter } = require('./filter.js');
 
 /** @typedef {(chunk: any, index: number) => unknown} Stage */
@@ -52,7 +52,7 @@ class TaskFilter extends Filter {
   #task;
 
   static {
-    markStock(TaskFilter.prototype.process);
+    markBuiltIn(TaskFilter.prototype.process);
   }
 
   /**

@@ -22,7 +22,7 @@ class Window {
 
   /**
    * @param {Parallel} filter
-   * @param {import('../protocol.js').Next} next
+   * @param {(result: unknown) => unknown} next
    * @param {(error: unknown) => void} onFailure Hears of it even while no chunk is coming.
    */
   constructor(filter, next, onFailure) {

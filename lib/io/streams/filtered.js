@@ -6,22 +6,21 @@ const { checkFilter } = require('../filters/chain.js');
 /** What both kinds of stream have: a device, and a list of filters that may change at any time. */
 class FilteredStream extends EventEmitter {
   #device;
-  /** @type {any[]} */
   #filters;
+  /** @type {any[] | undefined} The list as the program sees it, made when it first looks. */
+  #watched;
+  #onChange;
 
   /**
    * @param {any} device
+   * @param {any[]} filters
    * @param {() => void} onChange Called when the filters change, through the array itself too.
    */
-  constructor(device, onChange) {
+  constructor(device, filters, onChange) {
     super();
     this.#device = device;
-    this.#filters = new Proxy([], {
-      set(...args) {
-        onChange();
-        return Reflect.set(...args);
-      },
-    });
+    this.#filters = filters;
+    this.#onChange = onChange;
   }
 
   get device() {
@@ -29,12 +28,18 @@ class FilteredStream extends EventEmitter {
   }
 
   get filters() {
-    return this.#filters;
+    this.#watched ??= new Proxy(this.#filters, {
+      set: (...args) => {
+        this.#onChange();
+        return Reflect.set(...args);
+      },
+    });
+    return this.#watched;
   }
 
   /** @param {unknown[]} filters */
   pushFilter(...filters) {
-    this.#filters.push(...filters.map(checkFilter));
+    this.filters.push(...filters.map(checkFilter));
   }
 
   /** @param {unknown[]} filters */
@@ -43,7 +48,7 @@ class FilteredStream extends EventEmitter {
   }
 
   popFilter() {
-    return this.#filters.pop();
+    return this.filters.pop();
   }
 }
 

@@ -2,18 +2,19 @@
 
 const { readControl } = require('../../calls/control.js');
 const { checkOptions } = require('../../checks.js');
-const { deferred } = require('../deferred.js');
+const { deferred, handled } = require('../deferred.js');
 const { toSink, toSource } = require('../devices/node-streams.js');
 const { closedEarly, invalidState } = require('../errors.js');
-const { SOURCE } = require('../protocol.js');
+const { Output } = require('../flow/output.js');
+const { controlsOf } = require('../flow/sources.js');
 const { FilteredStream } = require('./filtered.js');
-const { Flow } = require('./flow.js');
 const { Reads } = require('./reads.js');
 
-/** @import { Deferred } from '../deferred.js' */
-
 class ReadableStream extends FilteredStream {
+  #controls;
   #flow;
+  #output;
+  /** @type {Reads | undefined} Made at the first `read()`. */
   #reads;
 
   /**
@@ -22,44 +23,68 @@ class ReadableStream extends FilteredStream {
    */
   constructor(source, options) {
     const { signals } = readControl(checkOptions(options, ['signal']));
-    super(toSource(source), () => this.#flow.driver.interrupt());
-    this.#flow = new Flow(this, signals);
-    this.#reads = new Reads(this, this.#flow);
+    /** @type {unknown[]} */
+    const filters = [];
+    super(toSource(source), filters, () => this.#flow.interrupt());
+    this.#controls = controlsOf(this.device);
+    this.#flow = this.#controls.flow;
+    this.#output = new Output(this.#flow, this, filters, signals);
+    this.#flow.subscribe(this.#output);
+    if (this.#flow.device) return;
+    this.device.on?.('error', (/** @type {unknown} */ error) => this.#output.abort(error));
   }
 
   get eof() {
-    return Boolean(this.device.eof) && this.#reads.held.length === 0;
+    return Boolean(this.device.eof) && !this.#reads?.held.length;
   }
 
   /** @type {FilteredStream['many']} */
   many(event, listener, times) {
     super.many(event, listener, times);
-    if (event === 'data') this.#flow.driver.interrupt();
+    if (event === 'data') this.#flow.interrupt();
   }
 
   /** @returns {Promise<this>} */
   resume() {
-    if (this.#reads.turns.idle) return this.#flow.resume();
-    return Promise.reject(invalidState('The stream is being read. Await read() first'));
+    const [flow, output] = [this.#flow, this.#output];
+    if (this.#reads && !this.#reads.mutex.idle) {
+      return Promise.reject(invalidState('The stream is being read. Await read() first'));
+    }
+    if (flow.state === 'ended' && output.ended) {
+      return output.hasLatePipe ? Promise.reject(hasEnded()) : output.ended;
+    }
+    const { failure } = output.chain;
+    if (failure && !output.result && !flow.rewinding) return Promise.reject(failure.error);
+    const promise = output.wait();
+    const isClosed = flow.device && !flow.active && flow.state !== 'failing' && !this.device.ready;
+    if (isClosed || flow.state === 'ended') {
+      const error = isClosed
+        ? (flow.source.hangUp?.() ?? invalidState('The device is closed'))
+        : hasEnded();
+      handled(output.abandon(error)).then(() => output.reject(output.takeResult(), error));
+    } else this.#controls.resume();
+    return promise;
   }
 
   async pause() {
-    const result = await this.#flow.driver.pause();
-    await this.#flow.settle();
+    const result = await this.#controls.pause();
+    await this.#output.drain();
     return result;
   }
 
   reset() {
-    return this.#flow.reset();
+    return this.#controls.reset();
   }
 
   /** @param {number} [length] */
   read(length) {
+    this.#reads ??= new Reads(this, this.#output);
     return this.#reads.read(length);
   }
 
   /** @param {number} [length] */
   readSync(length) {
+    this.#reads ??= new Reads(this, this.#output);
     return this.#reads.readSync(length);
   }
 
@@ -68,16 +93,8 @@ class ReadableStream extends FilteredStream {
    * @returns {any}
    */
   pipe(...targets) {
-    const flow = this.#flow;
-    const pipe = targets.map(toSink);
-    flow.pipes.add(pipe);
-    flow.driver.interrupt();
+    const disconnect = this.#output.pipe(targets.map(toSink));
     if (this.device.type === 'pull') return this.resume();
-
-    const disconnect = async () => {
-      flow.pipes.delete(pipe);
-      await flow.settle();
-    };
     // V8 puts a function literal that is assigned to a property straight into the old generation,
     // and the whole stream would follow it there.
     /** @param {'then' | 'catch' | 'finally'} name */
@@ -91,56 +108,71 @@ class ReadableStream extends FilteredStream {
     return disconnect;
   }
 
-  async close() {
+  close() {
     const flow = this.#flow;
-    if (flow.active && this.#source()?.farewell) return this.device.close();
-    if (flow.active) await flow.driver.fail(closedEarly(), true);
-    // Filters that `read()` left in mid-stream become free for another.
-    else
-      await this.#reads.turns.run(() => flow.chain.abandon(invalidState('The stream is closed')));
-    return this.device.close?.();
+    const stopped = flow.source.graceful ? flow.close() : flow.fail(closedEarly(), true);
+    /** @type {Promise<unknown>} */
+    const closed = Promise.resolve(stopped).then(
+      () => this.#closeDevice(),
+      // The flow has reported this error too, so nobody has to watch for it here.
+      (error) => {
+        handled(closed);
+        return this.#closeDevice().then(() => Promise.reject(error));
+      },
+    );
+    return closed;
   }
 
   /** Leaving the loop early closes the stream. */
   async *[Symbol.asyncIterator]() {
-    /** @type {{ chunk: unknown, taken: Deferred<void> } | undefined} */
+    /** @type {{ chunk: unknown, taken: import('../deferred.js').Deferred<void> } | undefined} */
     let offer;
-    let news = deferred();
-    let over = false;
+    let changed = deferred();
+    let settled = false;
     /** @param {unknown} chunk */
     const listener = (chunk) => {
       offer = { chunk, taken: deferred() };
-      news.resolve();
+      changed.resolve();
       return offer.taken.promise;
     };
-    const onOver = () => {
-      over = true;
-      news.resolve();
+    const onSettled = () => {
+      settled = true;
+      changed.resolve();
     };
     this.on('data', listener);
     const outcome = this.resume();
-    outcome.then(onOver, onOver);
+    outcome.then(onSettled, onSettled);
     try {
-      for (await news.promise; !over; await news.promise) {
-        news = deferred();
+      for (await changed.promise; !settled; await changed.promise) {
+        changed = deferred();
         yield offer?.chunk;
         offer?.taken.resolve();
       }
       // A loop over a socket ends where its data does.
       await outcome.catch((error) => {
-        if (error !== this.#source()?.farewell?.()) throw error;
+        if (error !== this.#flow.source.hangUp?.()) throw error;
       });
     } finally {
       this.off('data', listener);
-      if (!over) await this.close();
+      const closed = settled || this.close();
       offer?.taken.resolve();
+      await closed;
     }
   }
 
-  /** @returns {import('../pump.js').Source | undefined} */
-  #source() {
-    return this.device[SOURCE]?.();
+  async #closeDevice() {
+    // Filters that `read()` left in mid-stream become free for another stream.
+    if (this.#reads) await this.#reads.mutex.run(() => {});
+    if (!this.#flow.active) {
+      this.#output.chain.abandon(invalidState('The stream is closed'));
+      this.#flow.unsubscribe(this.#output);
+    }
+    return this.device.close?.();
   }
+}
+
+function hasEnded() {
+  return invalidState('The source has ended. Call reset() first');
 }
 
 module.exports = { ReadableStream };

@@ -3,52 +3,52 @@
 const { join, sizeOf } = require('../chunks.js');
 const { invalidState, wrongType } = require('../errors.js');
 const { UTF8StringFilter } = require('../filters/utf8.js');
-const { Turns } = require('../turns.js');
+const { Mutex } = require('../mutex.js');
 
 /** @import { FilteredStream } from './filtered.js' */
-/** @import { Flow } from './flow.js' */
+/** @import { Output } from '../flow/output.js' */
 
 /**
  * `read()` and `readSync()` of a ReadableStream. A read goes on until the filters give something, so
  * that an empty result means the end; and the read that finds the end includes their tails.
  */
 class Reads {
-  turns = new Turns();
+  mutex = new Mutex();
   /** @type {unknown[]} Output that could not be joined into one value. */
   held = [];
   /** The filters have had their end, and no data since. */
   #flushed = false;
   #stream;
-  #flow;
+  #output;
 
   /**
    * @param {FilteredStream} stream
-   * @param {Flow} flow
+   * @param {Output} output
    */
-  constructor(stream, flow) {
+  constructor(stream, output) {
     this.#stream = stream;
-    this.#flow = flow;
+    this.#output = output;
   }
 
   /** @param {number | undefined} length */
   read(length) {
     this.#check();
-    const flow = this.#flow;
-    return this.turns.run(async () => {
-      flow.collect = (chunk) => void this.held.push(chunk);
+    const output = this.#output;
+    return this.mutex.run(async () => {
+      output.collect = (chunk) => void this.held.push(chunk);
       try {
         for (let more = true; more && this.held.length === 0; ) {
           const inputs = this.#inputs(await this.#stream.device.read(length));
-          for (const input of inputs) await flow.chain.write(input);
-          await flow.chain.drain();
+          for (const input of inputs) await output.chain.write(input);
+          await output.chain.drain();
           more = !this.#flushed;
         }
         return this.#take();
       } catch (error) {
-        flow.announce(error);
+        output.announce(error);
         throw error;
       } finally {
-        flow.collect = undefined;
+        output.collect = undefined;
       }
     });
   }
@@ -56,10 +56,10 @@ class Reads {
   /** @param {number | undefined} length */
   readSync(length) {
     this.#check();
-    this.turns.requireIdle('readSync');
+    this.mutex.requireIdle('readSync');
     for (let more = true; more && this.held.length === 0; ) {
       const inputs = this.#inputs(this.#stream.device.readSync(length));
-      this.held = inputs.flatMap((input) => this.#flow.chain.writeSync(input));
+      this.held = inputs.flatMap((input) => this.#output.chain.writeSync(input));
       more = !this.#flushed;
     }
     return this.#take();
@@ -68,7 +68,7 @@ class Reads {
   #check() {
     const { type } = this.#stream.device;
     if (type !== 'pull') throw wrongType('To read from it, the type of the source', "'pull'", type);
-    if (this.#flow.active) throw invalidState('The stream is flowing, so it cannot be read');
+    if (this.#output.flow.active) throw invalidState('The stream is flowing, so it cannot be read');
   }
 
   /**

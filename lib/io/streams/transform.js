@@ -1,12 +1,12 @@
 'use strict';
 
-const { Transform } = require('node:stream');
+const { Transform, finished } = require('node:stream');
 const { isBytes } = require('../../bytes.js');
 const { invalidArgument } = require('../../errors.js');
 const { asProduced, chunkBytes } = require('../chunks.js');
 const { deferred } = require('../deferred.js');
 const { closedEarly } = require('../errors.js');
-const { Chain, checkFilter } = require('../filters/chain.js');
+const { Chain, FLUSH, checkFilter } = require('../filters/chain.js');
 const { UTF8StringFilter } = require('../filters/utf8.js');
 
 /** @typedef {(error?: any) => void} Callback */
@@ -18,6 +18,14 @@ const { UTF8StringFilter } = require('../filters/utf8.js');
  */
 function asError(thrown) {
   return thrown || invalidArgument('What a filter throws', 'an error', thrown);
+}
+
+/** @type {(work: Promise<unknown>, callback: Callback) => void} */
+function callBack(work, callback) {
+  work.then(
+    () => callback(),
+    (error) => callback(asError(error)),
+  );
 }
 
 /** Filters as a Node stream, with bytes on both sides. */
@@ -32,11 +40,20 @@ class FilterTransform extends Transform {
   /** @param {unknown[]} filters */
   constructor(filters) {
     super({ decodeStrings: false });
-    this.#chain = new Chain(
-      filters.map(checkFilter),
-      (chunk) => this.#give(chunk),
-      (error) => this.destroy(asError(error)),
-    );
+    this.#chain = new Chain(filters.map(checkFilter), {
+      deliver: (chunk) => this.#give(chunk),
+      onFailure: (error) => this.destroy(asError(error)),
+    });
+  }
+
+  /**
+   * Takes what the streams of `node:zlib` do, but has only their sync flush.
+   * @param {number | Callback} [kind]
+   * @param {Callback} [callback]
+   */
+  flush(kind, callback = typeof kind === 'function' ? kind : undefined) {
+    if (!this.writableEnded) this.write(FLUSH, callback);
+    else if (callback) finished(this, { readable: false }, callback);
   }
 
   /**
@@ -45,20 +62,15 @@ class FilterTransform extends Transform {
    * @param {Callback} callback
    */
   _transform(chunk, encoding, callback) {
+    if (chunk === FLUSH) return callBack(this.#chain.write(FLUSH), callback);
     const isOtherText = typeof chunk === 'string' && !/^utf-?8$/i.test(encoding);
     const bytes = encode(this.#input, isOtherText ? Buffer.from(chunk, encoding) : chunk);
-    this.#take(bytes, false).then(
-      () => callback(),
-      (error) => callback(asError(error)),
-    );
+    callBack(this.#take(bytes, false), callback);
   }
 
   /** @param {Callback} callback */
   _flush(callback) {
-    this.#take(encode(this.#input, null), true).then(
-      () => callback(),
-      (error) => callback(asError(error)),
-    );
+    callBack(this.#take(encode(this.#input, null), true), callback);
   }
 
   /** @param {number} size */

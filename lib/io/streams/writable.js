@@ -2,46 +2,51 @@
 
 const { invalidArgument } = require('../../errors.js');
 const { sizeOf, snapshot } = require('../chunks.js');
+const { handled, ignore } = require('../deferred.js');
 const { toSink } = require('../devices/node-streams.js');
-const { invalidState } = require('../errors.js');
-const { Chain } = require('../filters/chain.js');
-const { sparePeers } = require('../peer-errors.js');
-const { ABANDON, BRANCH, PUT, markStock } = require('../protocol.js');
-const { Turns } = require('../turns.js');
+const { invalidState, withPeerErrorsHandled } = require('../errors.js');
+const { Chain, FLUSH } = require('../filters/chain.js');
+const { ABANDON, BRANCH, COMPLETE, PUT, markBuiltIn } = require('../protocol.js');
+const { Mutex } = require('../mutex.js');
 const { FilteredStream } = require('./filtered.js');
-const { abandon, branchOf, put } = require('./targets.js');
+const { abandon, branchOf, isComplete, put } = require('../targets.js');
 
 class WritableStream extends FilteredStream {
-  #turns = new Turns();
-  #chain = new Chain(this.filters, async (chunk) =>
-    this.#count(chunk, await put(this.device, chunk)),
-  );
-  /** By the write that has the turn. */
+  #mutex = new Mutex();
+  #chain;
+  /** The bytes of the write that holds the mutex. */
   #written = 0;
   #lastFailed = false;
   /** @type {Promise<unknown> | undefined} */
   #closing;
+  /** @type {{ error: unknown } | undefined} Why data was lost after `close()` had been called. */
+  #loss;
 
   static {
-    markStock(WritableStream.prototype.write);
+    markBuiltIn(WritableStream.prototype.write);
   }
 
   /** @param {unknown} sink */
   constructor(sink) {
-    // Asking for a turn recalls a native run.
-    super(toSink(sink), () => this.#turns.idle || this.#turns.run(() => {}));
+    /** @type {unknown[]} */
+    const filters = [];
+    // Asking for the mutex stops a native run.
+    super(toSink(sink), filters, () => this.#mutex.idle || this.#mutex.run(() => {}));
+    this.#chain = new Chain(filters, {
+      deliver: async (chunk) => this.#count(chunk, await put(this.device, chunk)),
+    });
     this.device.on?.('error', (/** @type {unknown} */ error) => this.emit('error', error));
   }
 
   /** @param {unknown} chunk */
   write(chunk) {
-    return sparePeers(async () => this[PUT](snapshot(chunk)));
+    return withPeerErrorsHandled(async () => this[PUT](snapshot(chunk)));
   }
 
   /** @param {unknown} chunk */
   writeSync(chunk) {
     this.#check(chunk);
-    this.#turns.requireIdle('writeSync');
+    this.#mutex.requireIdle('writeSync');
     if (typeof this.device.writeSync !== 'function') {
       throw invalidArgument('The sink', 'one with a writeSync() method', this.device);
     }
@@ -53,39 +58,43 @@ class WritableStream extends FilteredStream {
     return this.#written;
   }
 
+  flush() {
+    return withPeerErrorsHandled(async () => this[PUT](FLUSH));
+  }
+
   /** Ends the data first if filters may be holding some, which would otherwise be lost. */
   close() {
-    this.#closing ??= this.#turns.run(async () => {
-      try {
-        if (this.#chain.unfinished && !this.#lastFailed) await this.#write(null);
-      } catch (error) {
-        await this[ABANDON](error);
-        await this.device.close?.();
-        throw error;
-      }
-      if (this.#lastFailed) await this[ABANDON](invalidState('The last write failed'));
-      return this.device.close?.();
-    });
+    this.#closing ??= withPeerErrorsHandled(() => this.#mutex.run(() => this.#close()));
     return this.#closing;
   }
 
   /** @param {unknown} chunk */
-  async [PUT](chunk) {
+  [PUT](chunk) {
     this.#check(chunk);
-    return this.#turns.run(() => this.#write(chunk));
+    return this.#mutex.run(() => this.#write(chunk));
+  }
+
+  get [COMPLETE]() {
+    return this.#chain.isEmpty && this.#mutex.idle && isComplete(this.device);
   }
 
   /** @returns {import('../protocol.js').Branch | undefined} */
   [BRANCH]() {
-    const rest = !this.#closing && this.#turns.idle && branchOf(this.device);
-    const stages = rest && !rest.turns && this.#chain.parts();
-    return rest && stages ? { stages, sink: rest.sink, turns: this.#turns } : undefined;
+    const rest = !this.#closing && this.#mutex.idle && branchOf(this.device);
+    const stages = rest && !rest.stream && this.#chain.parts();
+    if (!rest || !stages) return undefined;
+    /** @param {import('../../native/pipeline.js').Result} result */
+    const settle = (result) => 'error' in result && this.#lose(result.error);
+    return { stages, sink: rest.sink, stream: [{ mutex: this.#mutex, settle }] };
   }
 
   /** @param {unknown} error */
   [ABANDON](error) {
     // What its filters held is gone, so whatever came after would be wrong.
-    if (this.#chain.unfinished) this.#chain.abandon(error);
+    if (this.#chain.unfinished) {
+      this.#chain.abandon(error);
+      this.#lose(error);
+    }
     return abandon(this.device, error);
   }
 
@@ -95,14 +104,36 @@ class WritableStream extends FilteredStream {
     if (chunk === undefined) throw invalidArgument('The chunk', 'a value, or null to end', chunk);
   }
 
-  /** @param {unknown} chunk */
+  async #close() {
+    // A write or a flow has reported such a loss, so nobody has to watch for it here.
+    if (this.#loss && this.#closing) handled(this.#closing);
+    else if (this.#chain.unfinished && !this.#lastFailed) await this.#write(null).catch(ignore);
+    const loss = this.#loss;
+    if (loss || this.#lastFailed)
+      await this[ABANDON](loss?.error ?? invalidState('The last write failed'));
+    const result = await this.device.close?.();
+    if (loss) throw loss.error;
+    return result;
+  }
+
+  /** @param {unknown} chunk It may be `FLUSH`. */
   async #write(chunk) {
     this.#written = 0;
     this.#lastFailed = true;
-    await this.#chain.write(chunk);
-    await (chunk === null ? put(this.device, null) : this.#chain.drain());
+    try {
+      await this.#chain.write(chunk);
+      await (chunk === null ? put(this.device, null) : this.#chain.drain());
+    } catch (error) {
+      this.#lose(error);
+      throw error;
+    }
     this.#lastFailed = false;
     return this.#written;
+  }
+
+  /** @param {unknown} error */
+  #lose(error) {
+    if (this.#closing) this.#loss ??= { error };
   }
 
   /**

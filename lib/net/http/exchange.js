@@ -2,10 +2,9 @@
 
 const { hasListeners } = require('../../emitter.js');
 const { NexusError } = require('../../errors.js');
-const { invalidState } = require('../../io/errors.js');
-const { blamePeer, isPeers } = require('../../io/peer-errors.js');
+const { invalidState, isPeerError, markPeerError } = require('../../io/errors.js');
 const { setImmediate } = require('../../timers.js');
-const { End } = require('../end.js');
+const { NativeHandle } = require('../handle.js');
 const { Reader } = require('../reader.js');
 const { Writer } = require('../writer.js');
 const { Head } = require('./head.js');
@@ -25,50 +24,54 @@ class Exchange {
   /** @type {Connection | undefined} */
   connection;
   /** The head has been sent, or may be at any moment. */
-  locked = false;
+  headersSent = false;
   /** The program has written its last. */
   ending = false;
   /** The response is complete, or never will be. */
-  over = false;
+  finished = false;
   available = 0;
   /** A flow from the request or into the response failed, and the program has not said what to answer instead. */
   #abandoned = false;
-  #served = false;
+  #listenersDone = false;
   #reading = false;
   #hasBody;
   #open;
 
   /**
-   * @param {number} number
+   * @param {number} id
    * @param {boolean} hasBody
    * @param {import('../../id-table.js').IdTable<Exchange>} open Where the server finds it.
    */
-  constructor(number, hasBody, open) {
-    this.id = number;
+  constructor(id, hasBody, open) {
+    this.id = id;
     this.#hasBody = hasBody;
     this.#open = open;
     open.add(this);
-    this.end = new End('exchange', number);
+    this.handle = new NativeHandle('exchange', id);
     /** @type {Transport['source']} */
     this.source = hasBody
       ? this.#body()
-      : { read: nothing, settled: (failed) => this.#read(failed) };
-    this.writer = new Writer(this.end, {
+      : { read: nothing, settled: (failed) => this.#onBodySettled(failed) };
+    this.writer = new Writer(this.handle, {
       admit: (bytes) => this.#admit(bytes),
-      send: (bytes) => (bytes ? this.end.start('write', bytes) : this.#complete()),
-      failed: (error) => this.#break(error),
-      canLend: () => !this.ending && !this.over,
-      lend: () => this.#lock(),
-      takeBack: (ended) => {
+      send: (bytes) => (bytes ? this.handle.start('write', { bytes }) : this.#complete()),
+      failed: (error) => this.#onBroken(error),
+      canRunNatively: () => !this.ending && !this.finished,
+      beforeNativeRun: () => this.#sendHead(),
+      afterNativeRun: (ended) => {
         if (ended) this.#finish();
-        else if (this.end.number) this.locked = this.end.call('http.started');
+        else if (this.handle.id) this.headersSent = this.handle.call('httpStarted');
         this.ending ||= ended;
       },
     });
   }
 
   get open() {
-    return !this.ending && !this.over;
+    return !this.ending && !this.finished;
+  }
+
+  get isComplete() {
+    return this.finished && this.ending && !this.handle.fault && this.writer.mutex.idle;
   }
 
   /** @param {boolean} reading */
@@ -78,7 +81,7 @@ class Exchange {
 
   /** Gives the head, to be changed. */
   edit() {
-    if (this.locked) throw invalidState('The headers have been sent');
+    if (this.headersSent) throw invalidState('The headers have been sent');
     this.#abandoned = false;
     return this.head;
   }
@@ -86,12 +89,12 @@ class Exchange {
   /** @param {string | Uint8Array} body */
   send(body) {
     const { status } = this.edit();
-    this.locked = true;
+    this.headersSent = true;
     this.ending = true;
-    if (this.over) return;
+    if (this.finished) return;
     // An answer to HEAD gives the length of a body that it does not have.
     const keepLength = body.length === 0 && (status === 304 || this.#isHead());
-    this.end.call('http.send', status, this.head.text(keepLength), body);
+    this.handle.call('httpSend', { status, headers: this.head.text(keepLength), body });
     this.#finish();
   }
 
@@ -100,45 +103,47 @@ class Exchange {
     if (!this.open) return;
     const error = new NexusError('ERR_NEXUS_CLOSED', 'The response has failed');
     // Work that the failed listener left behind may still write.
-    this.end.fault ??= blamePeer(error);
-    if (this.locked) {
-      this.shut();
+    this.handle.fault ??= markPeerError(error);
+    if (this.headersSent) {
+      this.shutDown();
       return;
     }
     this.head.status = 500;
-    const type = 'content-type:text/plain; charset=utf-8';
-    this.end.call('http.send', 500, type, 'Internal Server Error');
+    const headers = 'content-type:text/plain; charset=utf-8';
+    this.handle.call('httpSend', { status: 500, headers, body: 'Internal Server Error' });
     this.#finish();
   }
 
   /** A flow from the request or into the response has failed. */
   abandon() {
     this.#abandoned = true;
-    if (this.locked) this.fail();
-    else if (this.#served) this.served();
+    if (this.headersSent) this.fail();
+    else if (this.#listenersDone) this.listenersDone();
   }
 
-  served() {
-    this.#served = true;
+  listenersDone() {
+    this.#listenersDone = true;
     if (this.#abandoned) setImmediate(() => this.#abandoned && this.fail());
   }
 
-  gone() {
-    const fault = this.end.diagnose();
-    this.#break(fault ?? blamePeer(new NexusError('ERR_NEXUS_DISCONNECTED', 'The client left')));
+  aborted() {
+    const fault = this.handle.diagnose();
+    this.#onBroken(
+      fault ?? markPeerError(new NexusError('ERR_NEXUS_DISCONNECTED', 'The client left')),
+    );
   }
 
   /** @param {Error} error */
   cancel(error) {
-    if (this.over) return;
-    this.end.fault ??= error;
-    this.end.call('interrupt');
+    if (this.finished) return;
+    this.handle.fault ??= error;
+    this.handle.call('interrupt');
     this.#finish();
   }
 
-  async shut() {
-    if (this.over) return;
-    if (this.open) this.end.fault ??= invalidState('The connection is closed');
+  async shutDown() {
+    if (this.finished) return;
+    if (this.open) this.handle.fault ??= invalidState('The connection is closed');
     await this.writer.drain();
     this.#finish();
   }
@@ -146,9 +151,9 @@ class Exchange {
   /** Completes the response, unless it is over. */
   async close() {
     try {
-      await (this.open && !this.end.fault ? this.writer.put(null) : this.writer.drain());
+      await (this.open && !this.handle.fault ? this.writer.put(null) : this.writer.drain());
     } catch (error) {
-      if (!isPeers(error)) throw error;
+      if (!isPeerError(error)) throw error;
     }
   }
 
@@ -159,44 +164,45 @@ class Exchange {
   /** @param {Buffer | null} bytes */
   #admit(bytes) {
     if (!bytes && this.#abandoned) this.fail();
-    if (this.end.fault) throw this.end.fault;
+    if (this.handle.fault) throw this.handle.fault;
     if (bytes && this.ending) throw invalidState('The response is complete');
     this.ending ||= !bytes;
-    if (!this.over) this.#lock();
+    if (!this.finished) this.#sendHead();
   }
 
-  #lock() {
-    if (!this.locked) this.end.call('http.head', this.edit().status, this.head.text(true));
-    this.locked = true;
+  #sendHead() {
+    if (!this.headersSent)
+      this.handle.call('httpHead', { status: this.edit().status, headers: this.head.text(true) });
+    this.headersSent = true;
   }
 
   #complete() {
-    if (this.over && this.end.fault) throw this.end.fault;
-    if (!this.over) this.end.call('end');
+    if (this.finished && this.handle.fault) throw this.handle.fault;
+    if (!this.finished) this.handle.call('end');
     this.#finish();
   }
 
   /** @param {any} error */
-  #break(error) {
-    if (this.over) return;
-    this.end.fault ??= error;
+  #onBroken(error) {
+    if (this.finished) return;
+    this.handle.fault ??= error;
     this.connection?.response.emit('error', error);
     this.connection?.emit('error', error);
     this.#finish();
   }
 
   #finish() {
-    if (this.over) return;
-    this.over = true;
+    if (this.finished) return;
+    this.finished = true;
     this.#open.delete(this);
     // The program may be about to read the body, or be in the middle of it.
     if (this.#hasBody) setImmediate(() => this.#release());
-    else this.end.close();
+    else this.handle.close();
     if (this.connection && hasListeners(this.connection, 'close')) this.connection.emit('close');
   }
 
   /** @param {boolean} failed */
-  #read(failed) {
+  #onBodySettled(failed) {
     this.#reading = false;
     // Whatever was to answer at the body's end will not.
     if (failed) this.abandon();
@@ -204,23 +210,23 @@ class Exchange {
   }
 
   #release() {
-    if (!this.over) return;
-    if (this.#reading && !this.end.fault) this.end.closeWhenDropped();
-    else this.end.close();
+    if (!this.finished) return;
+    if (this.#reading && !this.handle.fault) this.handle.closeWhenDropped();
+    else this.handle.close();
   }
 
   /** @returns {Transport['source']} */
   #body() {
-    const reader = new Reader(this.end);
+    const reader = new Reader(this.handle);
     const discarded = 'The body is discarded once the response is complete. Read it before';
     return {
       read: () =>
-        this.end.closed && !reader.ended
-          ? Promise.reject(this.end.fault ?? invalidState(discarded))
+        this.handle.closed && !reader.ended
+          ? Promise.reject(this.handle.fault ?? invalidState(discarded))
           : reader.read(),
       part: () => reader.part(),
       release: () => reader.release(),
-      settled: (failed) => this.#read(failed),
+      settled: (failed) => this.#onBodySettled(failed),
     };
   }
 }

@@ -1,6 +1,6 @@
 'use strict';
 
-const { PumpedDevice } = require('../../io/devices/pumped.js');
+const { PushDevice } = require('../../io/devices/push.js');
 
 /** @import { Connection } from './connection.js' */
 /** @import { Exchange } from './exchange.js' */
@@ -16,7 +16,7 @@ function toHeader(line) {
 }
 
 /** A request's head, and its body as a push source. */
-class Request extends PumpedDevice {
+class Request extends PushDevice {
   /** @type {{ name: string, value: string }[] | undefined} */
   #headers;
   #exchange;
@@ -25,7 +25,7 @@ class Request extends PumpedDevice {
   /**
    * @param {Connection} connection
    * @param {Exchange} exchange
-   * @param {string} head As it came. Rust has checked its form.
+   * @param {string} head `method target version` and the header lines, each ending in a line feed.
    */
   constructor(connection, exchange, head) {
     super(exchange.source);
@@ -36,11 +36,11 @@ class Request extends PumpedDevice {
     this.connection = connection;
     this.method = head.slice(0, afterMethod);
     this.url = head.slice(afterMethod + 1, afterUrl);
-    this.version = head.startsWith(' HTTP/1.1', afterUrl) ? '1.1' : '1.0';
+    this.version = head.slice(afterUrl + 1, afterUrl + 4);
   }
 
   get headers() {
-    this.#headers ??= this.#head.split('\r\n').slice(1, -2).map(toHeader);
+    this.#headers ??= this.#head.split('\n').slice(1, -1).map(toHeader);
     return this.#headers;
   }
 

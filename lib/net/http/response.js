@@ -2,7 +2,7 @@
 
 const { checkBytes } = require('../../bytes.js');
 const { SinkDevice } = require('../../io/devices/bases.js');
-const { ABANDON, BRANCH, PUT, markStock } = require('../../io/protocol.js');
+const { ABANDON, BRANCH, COMPLETE, PUT, markBuiltIn } = require('../../io/protocol.js');
 
 /** @import { Connection } from './connection.js' */
 /** @import { Exchange } from './exchange.js' */
@@ -16,7 +16,7 @@ class Response extends SinkDevice {
   #exchange;
 
   static {
-    markStock(Response.prototype.write);
+    markBuiltIn(Response.prototype.write);
   }
 
   /**
@@ -34,7 +34,7 @@ class Response extends SinkDevice {
   }
 
   get headersSent() {
-    return this.#exchange.locked;
+    return this.#exchange.headersSent;
   }
 
   /** @param {[code?: number]} args */
@@ -78,6 +78,10 @@ class Response extends SinkDevice {
   /** @param {unknown} chunk */
   [PUT](chunk) {
     return this.#exchange.writer.put(encode(chunk));
+  }
+
+  get [COMPLETE]() {
+    return this.#exchange.isComplete;
   }
 
   [BRANCH]() {

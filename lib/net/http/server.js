@@ -6,8 +6,9 @@ const { readLimits } = require('../limits.js');
 const { Connection } = require('./connection.js');
 const { Exchange } = require('./exchange.js');
 
-/** In the order in which `Limits::read` takes them. */
-const HTTP_LIMITS = /** @type {const} */ ([
+const LIMITS = /** @type {const} */ ([
+  'maxConnections',
+  'writeTimeout',
   'maxHeaderSize',
   'maxBodySize',
   'headersTimeout',
@@ -20,25 +21,21 @@ const HTTP_LIMITS = /** @type {const} */ ([
  * @returns {import('../acceptor.js').Service}
  */
 function httpService(options) {
-  const limits = readLimits(options, ['maxConnections', 'writeTimeout', ...HTTP_LIMITS]);
+  const { maxConnections, writeTimeout, ...http } = readLimits(options, LIMITS);
   /** @type {IdTable<Exchange>} Those whose response is not complete. */
   const open = new IdTable();
   return {
-    settings: () => [
-      limits.maxConnections,
-      limits.writeTimeout,
-      HTTP_LIMITS.map((name) => limits[name]),
-    ],
-    welcome([, number, , , head, hasBody], local) {
-      const exchange = new Exchange(number, hasBody, open);
-      exchange.end.local = local;
+    limits: { maxConnections, writeTimeout, http },
+    accept({ handle, head, hasBody }, local) {
+      const exchange = new Exchange(handle, hasBody, open);
+      exchange.handle.local = local;
       return {
         device: new Connection(exchange, head),
         fail: () => exchange.fail(),
-        served: () => exchange.served(),
+        listenersDone: () => exchange.listenersDone(),
       };
     },
-    gone: (number) => open.get(number)?.gone(),
+    aborted: (handle) => open.get(handle)?.aborted(),
   };
 }
 

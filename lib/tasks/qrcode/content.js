@@ -1,6 +1,6 @@
 'use strict';
 
-// Reads what a code is to hold, into the arguments that `Content::read` takes in Rust.
+// Reads what a code is to hold, into Rust's `ContentArgs`.
 
 const { checkFunction } = require('../../checks.js');
 const { misuse } = require('../../errors.js');
@@ -8,11 +8,11 @@ const { kanjiCodes } = require('./kanji.js');
 const { checkLength, readSegments } = require('./segments.js');
 
 /** @import { QRCodeOptions } from '../../../types/qrcode.js' */
-/** @import { Argument } from '../../native/addon.js' */
+/** @import { Arguments } from '../../native/addon.js' */
 
 /**
  * @typedef {object} Content
- * @property {Argument[]} args
+ * @property {Arguments} args
  * @property {number} length Its size, for the queue's accounts.
  * @property {number} level
  */
@@ -70,12 +70,12 @@ function readContent(data, options) {
   if (typeof data === 'string') {
     checkText(data);
     const kanji = toSJIS && kanjiCodes(data, toSJIS);
-    return { args: [data, level, version, mask, kanji], length: data.length, level };
+    return { args: { text: data, level, version, mask, kanji }, length: data.length, level };
   }
   if (!Array.isArray(data)) throw misuse('Invalid data');
   const { segments, length } = readSegments(data, toSJIS);
-  const list = segments.map(({ mode, bytes }) => [mode.bit, bytes]);
-  return { args: [list, level, version, mask, undefined], length, level };
+  const list = segments.map(({ mode, bytes }) => ({ mode: mode.bit, bytes }));
+  return { args: { segments: list, level, version, mask }, length, level };
 }
 
 module.exports = { readContent };

@@ -9,7 +9,16 @@ const { MODES } = require('./modes.js');
 
 /** @import * as Public from '../../../types/qrcode.js' */
 
-/** @type {NativeTask<[number, Public.QRCodeMaskPattern, Buffer, Buffer, [number, Buffer][]]>} */
+/**
+ * @typedef {object} SymbolParts
+ * @property {number} version
+ * @property {Public.QRCodeMaskPattern} mask
+ * @property {Buffer} modules
+ * @property {Buffer} reserved
+ * @property {{ mode: number, bytes: Buffer }[]} segments
+ */
+
+/** @type {NativeTask<SymbolParts>} */
 const createTask = new NativeTask('qr.create');
 
 /** @implements {Public.BitMatrix} */
@@ -99,13 +108,13 @@ function create(text, options) {
     maskPattern,
     toSJISFunc: typeof toSJISFunc === 'function' ? remembering : toSJISFunc,
   });
-  const [chosenVersion, chosenMask, modules, reserved, parts] = createTask.runHere(args);
-  const segments = parts.map(([indicator, bytes]) => new Segment(indicator, bytes, characters));
+  const symbol = createTask.runHere(args);
+  const segments = symbol.segments.map(({ mode, bytes }) => new Segment(mode, bytes, characters));
   return {
-    modules: new BitMatrix(17 + 4 * chosenVersion, modules, reserved),
-    version: chosenVersion,
+    modules: new BitMatrix(17 + 4 * symbol.version, symbol.modules, symbol.reserved),
+    version: symbol.version,
     errorCorrectionLevel: { bit: level },
-    maskPattern: chosenMask,
+    maskPattern: symbol.mask,
     segments: /** @type {Public.GeneratedQRCodeSegment[]} */ (segments),
   };
 }

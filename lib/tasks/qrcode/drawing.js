@@ -28,8 +28,7 @@ class Drawing {
   constructor(text, given, readPicture, form) {
     const options = checkOptions(given);
     const { args, length } = readContent(text, options);
-    args.push(readPicture(options), form);
-    this.#args = args;
+    this.#args = { content: args, picture: readPicture(options), form };
     this.#length = length;
     this.#control = readControl(options);
   }

@@ -22,15 +22,15 @@ function codeOf(character, toSJIS) {
 }
 
 /**
- * The characters of a text that may use kanji mode, as `[code point, Shift JIS code]`.
+ * The characters of a text that may use kanji mode, with their Shift JIS codes.
  * @param {string} text
  * @param {ToSJIS} toSJIS
- * @returns {[number, number][]}
+ * @returns {{ character: string, code: number }[]}
  */
 function kanjiCodes(text, toSJIS) {
   return [...new Set(text.match(CANDIDATES))].flatMap((character) => {
     const code = codeOf(character, toSJIS);
-    return code === undefined ? [] : [[character.charCodeAt(0), code]];
+    return code === undefined ? [] : [{ character, code }];
   });
 }
 

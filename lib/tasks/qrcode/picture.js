@@ -1,6 +1,6 @@
 'use strict';
 
-// Reads how a code is to look, into the list that `Picture::read` takes in Rust.
+// Reads how a code is to look, into Rust's `PictureArgs`.
 
 const { NexusError, excerpt, invalidArgument, misuse } = require('../../errors.js');
 
@@ -71,25 +71,28 @@ function readStyle(options) {
   };
 }
 
-/**
- * @param {string} name
- * @param {Options} options
- */
-function raster(name, options) {
+/** @param {Options} options */
+function readRaster(options) {
   const { margin, width, dark, light } = readStyle(options);
   const scale = width ? 4 : toNumber(options.scale || 4);
   if (!(scale > 0)) throw invalidArgument('scale', 'a number above 0', options.scale);
-  return [name, margin, checkLimit('scale', scale, MAX_WIDTH), width, dark.rgba, light.rgba];
+  return {
+    margin,
+    scale: checkLimit('scale', scale, MAX_WIDTH),
+    width,
+    dark: dark.rgba,
+    light: light.rgba,
+  };
 }
 
 /** @type {(options: Options) => Arguments} */
 function pixels(options) {
-  return raster('pixels', options);
+  return { kind: 'pixels', raster: readRaster(options) };
 }
 
 /** @type {(options: Options) => Arguments} */
 function png(options) {
-  const picture = raster('png', options);
+  const picture = { kind: 'png', raster: readRaster(options) };
   if (!options.rendererOpts) return picture;
   const { colorType, deflateLevel: level } = options.rendererOpts;
   if (colorType != null && !PNG_COLOR_TYPES.includes(colorType)) {
@@ -98,24 +101,24 @@ function png(options) {
   if (level != null && !(Number.isInteger(level) && level >= -1 && level <= 9)) {
     throw invalidArgument('rendererOpts.deflateLevel', 'an integer from -1 to 9', level);
   }
-  return [...picture, colorType, level === -1 ? undefined : level];
+  return { ...picture, colorType, deflateLevel: level === -1 ? undefined : level };
 }
 
 /** @type {(options: Options) => Arguments} */
 function svg(options) {
-  const { margin, width, dark, light } = readStyle(options);
-  return ['svg', margin, width, dark.digits, dark.alpha, light.digits, light.alpha];
+  return { kind: 'svg', ...readStyle(options) };
 }
 
 /** @type {(options: Options) => Arguments} */
 function utf8(options) {
   const { margin, dark, light } = readStyle(options);
-  return ['utf8', Math.ceil(margin), dark.digits === 'ffffff' || light.digits === '000000'];
+  const inverted = dark.digits === 'ffffff' || light.digits === '000000';
+  return { kind: 'utf8', margin: Math.ceil(margin), inverted };
 }
 
 /** @type {(options: Options) => Arguments} */
 function terminal(options) {
-  return options.small ? ['small-terminal', Boolean(options.inverse)] : ['terminal'];
+  return { kind: options.small ? 'smallTerminal' : 'terminal', inverted: Boolean(options.inverse) };
 }
 
 module.exports = { pixels, png, svg, terminal, utf8 };

@@ -11,10 +11,10 @@ use napi::Env;
 use napi::bindgen_prelude::Unknown;
 use napi_derive::napi;
 use nexus_core::error::{Error, Result};
-use nexus_core::pipeline::FileEnd;
+use nexus_core::pipeline::FileEndpoint;
 use nexus_core::value::Value;
 
-use crate::convert;
+use crate::results;
 
 /// `[mode, milliseconds of the last change]` of a path, if the system can tell without waiting.
 #[napi(catch_unwind)]
@@ -39,14 +39,14 @@ pub fn seek_file(
     };
     let position = borrow(descriptor).and_then(|mut file| file.seek(target));
     let position = position.map_err(|cause| Error::system(&cause, "seek", &name));
-    convert::outcome(env, position.map(|position| Value::Number(position as f64)))
+    results::outcome(env, position.map(|position| Value::Number(position as f64)))
 }
 
-/// The file as an end of a pipeline.
-pub(crate) fn end(descriptor: i32, name: &str) -> Result<FileEnd> {
+/// Gives the file as the source or a sink of a pipeline.
+pub(crate) fn endpoint(descriptor: i32, name: &str) -> Result<FileEndpoint> {
     let file = borrow(descriptor).and_then(|file| file.try_clone());
     let file = file.map_err(|cause| Error::system(&cause, "dup", name))?;
-    Ok(FileEnd::new(file, name))
+    Ok(FileEndpoint::new(file, name))
 }
 
 /// The file behind a descriptor, for the length of one call from JavaScript.

@@ -1,10 +1,11 @@
-//! The N-API face of `nexus-core`. It converts values and carries news back; the logic is in the
+//! The N-API face of `nexus-core`. It converts values and carries events back; the logic is in the
 //! core, and promises and errors are made in JavaScript.
 
+mod args;
 mod completion;
-mod convert;
-mod ends;
+mod endpoints;
 pub mod file;
+mod results;
 
 use std::sync::Arc;
 
@@ -13,27 +14,15 @@ use napi::{Env, Result};
 use napi_derive::napi;
 use nexus_core::cancel::Cancel;
 use nexus_core::error::{Error, catch_panic};
-use nexus_core::net::{CALLS, Network};
-use nexus_core::pipeline::{Pipeline, Runs};
+use nexus_core::net::Network;
+use nexus_core::pipeline::{Pipeline, Pipelines};
 use nexus_core::pool::{self, Job, Pool, Queue, Settings};
-use nexus_core::task::{TASKS, Task};
+use nexus_core::task::Task;
 use nexus_core::value::Value;
 
 use crate::completion::Channel;
-use crate::convert::Failure;
-use crate::ends::Described;
-
-/// The task names. A task is addressed by its index here.
-#[napi(catch_unwind)]
-pub fn task_names() -> Vec<&'static str> {
-    TASKS.iter().map(|(name, _)| *name).collect()
-}
-
-/// The names of the calls on the network. A call is addressed by its index here.
-#[napi(catch_unwind)]
-pub fn network_calls() -> Vec<&'static str> {
-    CALLS.iter().map(|(name, _)| *name).collect()
-}
+use crate::endpoints::NodeEndpoints;
+use crate::results::Failure;
 
 /// The cores that this process may use.
 #[napi(catch_unwind)]
@@ -56,13 +45,13 @@ pub fn lower_priority(niceness: u8) {
 
 /// Runs a task on the calling thread. Gives `[true, value]` or `[false, failure]`.
 #[napi(catch_unwind)]
-pub fn run_here<'env>(env: &'env Env, task: u32, args: Array) -> Result<(bool, Unknown<'env>)> {
-    let result = catch_panic(|| find_task(task)?(convert::args(&args)?, &Cancel::default()));
-    convert::outcome(env, result)
-}
-
-fn find_task(index: u32) -> nexus_core::error::Result<Task> {
-    TASKS.get(index as usize).map(|(_, task)| *task).ok_or_else(|| Error::internal("no such task"))
+pub fn run_here<'env>(
+    env: &'env Env,
+    name: Unknown,
+    args: Unknown,
+) -> Result<(bool, Unknown<'env>)> {
+    let result = catch_panic(|| args::read_variant::<Task>(name, args)?.run(&Cancel::default()));
+    results::outcome(env, result)
 }
 
 /// One JavaScript environment's way to the pool and back.
@@ -70,8 +59,8 @@ fn find_task(index: u32) -> nexus_core::error::Result<Task> {
 pub struct Dispatcher {
     channel: Arc<Channel>,
     queue: Arc<Queue>,
-    runs: Arc<Runs>,
-    network: Arc<Network>,
+    pipelines: Arc<Pipelines>,
+    network: Network,
     pool: Option<Pool>,
 }
 
@@ -85,19 +74,19 @@ impl Dispatcher {
         let queue = Queue::new(move |event| sender.send(event));
         env.add_env_cleanup_hook(Arc::clone(&queue), |queue| queue.cancel_all())?;
         let sender = Arc::clone(&channel);
-        let runs = Runs::new(move |event| sender.send(event));
-        env.add_env_cleanup_hook(Arc::clone(&runs), |runs| runs.abort_all())?;
+        let pipelines = Pipelines::new(move |event| sender.send(event));
+        env.add_env_cleanup_hook(Arc::clone(&pipelines), |pipelines| pipelines.abort_all())?;
         let sender = Arc::clone(&channel);
         let network = Network::new(move |event| sender.send(event));
-        env.add_env_cleanup_hook(Arc::clone(&network), |network| network.shut_down())?;
-        Ok(Self { channel, queue, runs, network, pool: None })
+        env.add_env_cleanup_hook(network.clone(), |network| network.shut_down())?;
+        Ok(Self { channel, queue, pipelines, network, pool: None })
     }
 
     /// Starts the threads, or joins those that run with these settings. Gives any error.
     #[napi(catch_unwind)]
     pub fn start(&mut self, threads: u32, niceness: u8) -> Option<Failure> {
         let pool = Pool::shared(Settings { threads: threads as usize, niceness });
-        pool.map(|pool| self.pool = Some(pool)).err().map(convert::error)
+        pool.map(|pool| self.pool = Some(pool)).err().map(Failure::from)
     }
 
     /// Lets go of the threads. Jobs already submitted still run.
@@ -108,13 +97,20 @@ impl Dispatcher {
 
     /// Copies the arguments and queues a job. Gives any error.
     #[napi(catch_unwind)]
-    pub fn submit(&self, id: i64, task: u32, args: Array, announce_start: bool) -> Option<Failure> {
+    pub fn submit(
+        &self,
+        id: i64,
+        name: Unknown,
+        args: Unknown,
+        announce_start: bool,
+    ) -> Option<Failure> {
         let submit = || {
-            let (run, args) = (find_task(task)?, convert::args(&args)?);
-            self.queue.submit(self.pool()?, Job { id: id as u64, run, args, announce_start });
-            Ok(())
+            let task: Task = args::read_variant(name, args)?;
+            let work = Box::new(|cancel: &Cancel| task.run(cancel));
+            self.queue.submit(self.pool()?, Job { id: id as u64, work, announce_start });
+            Ok::<_, Error>(())
         };
-        submit().err().map(convert::error)
+        submit().err().map(Failure::from)
     }
 
     /// Drops a queued job, or asks a running one to stop.
@@ -123,61 +119,64 @@ impl Dispatcher {
         self.queue.cancel(id as u64);
     }
 
-    /// Starts a pipeline, laid out as [`Pipeline::read`] says. Gives any error.
+    /// Starts a pipeline. Gives null if its outcome will come as an event, and otherwise
+    /// `[true, summary]` or `[false, failure]`.
     #[napi(catch_unwind)]
-    pub fn run_pipeline(&self, id: i64, layout: Array, niceness: u8) -> Option<Failure> {
-        let start = || {
-            let pipeline = Pipeline::read(convert::args(&layout)?, &Described(&self.network))?;
-            self.runs.start(id as u64, pipeline, self.pool()?.clone(), niceness)
-        };
-        start().err().map(convert::error)
+    pub fn run_pipeline<'env>(
+        &self,
+        env: &'env Env,
+        id: i64,
+        layout: Unknown,
+        niceness: u8,
+    ) -> Result<Option<(bool, Unknown<'env>)>> {
+        let result = catch_panic(|| {
+            let pipeline = Pipeline::open(args::read(layout)?, &NodeEndpoints(&self.network))?;
+            self.pipelines.start(id as u64, pipeline, self.pool()?.clone(), niceness)
+        });
+        result.transpose().map(|result| results::outcome(env, result)).transpose()
     }
 
     /// Makes a pipeline read no more. Unless it is aborted, it still writes what it has read.
     #[napi(catch_unwind)]
     pub fn stop_pipeline(&self, id: i64, abort: bool) {
-        self.runs.stop(id as u64, abort);
+        self.pipelines.stop(id as u64, abort);
     }
 
-    /// Makes one of the network's [`CALLS`]. Gives `[true, value]`, `[false, failure]`, or
+    /// Makes a [`Call`](nexus_core::net::Call) on the network. Gives `[true, value]`, `[false, failure]`, or
     /// null for a success with no value, which is far cheaper.
     #[napi(catch_unwind)]
     pub fn network<'env>(
         &self,
         env: &'env Env,
-        call: u32,
-        args: Array,
+        name: Unknown,
+        args: Unknown,
     ) -> Result<Option<(bool, Unknown<'env>)>> {
-        let result = catch_panic(|| {
-            let (_, call) =
-                CALLS.get(call as usize).ok_or_else(|| Error::internal("no such call"))?;
-            call(&self.network, convert::args(&args)?)
-        });
+        let result = catch_panic(|| self.network.call(args::read_variant(name, args)?));
         if matches!(result, Ok(Value::Nothing)) {
             Ok(None)
         } else {
-            convert::outcome(env, result).map(Some)
+            results::outcome(env, result).map(Some)
         }
     }
 
     /// Writes what a TCP socket takes at once, with no copy and no other thread. Gives the count.
     #[napi(catch_unwind)]
-    pub fn try_write(&self, end: i64, bytes: Uint8ArraySlice) -> f64 {
-        self.network.try_write(end as u64, &bytes) as f64
+    pub fn try_write(&self, handle: i64, bytes: Uint8ArraySlice) -> f64 {
+        self.network.try_write(handle as u64, &bytes) as f64
     }
 
     /// Gives `[running, queued, longest wait in milliseconds]`.
     #[napi(catch_unwind)]
     pub fn load(&self) -> (u32, u32, f64) {
         let load = self.queue.load();
-        (load.running as u32, load.queued as u32, convert::milliseconds(load.longest_wait))
+        (load.running as u32, load.queued as u32, results::milliseconds(load.longest_wait))
     }
 
     /// Takes a batch of events: see [`Channel::drain`].
     #[napi(catch_unwind)]
     pub fn drain<'env>(&self, env: &'env Env, mut rows: Float64ArraySlice) -> Result<Array<'env>> {
-        // SAFETY: `lib/native/pool.js` owns this array and shares it with no thread, and no
-        // JavaScript runs before this call returns.
+        // SAFETY: `lib/native/channel.js` owns this array and shares it with no thread, and no
+        // JavaScript pipelines before this call returns.
         self.channel.drain(env, unsafe { rows.as_mut() })
     }
 

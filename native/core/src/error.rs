@@ -66,8 +66,8 @@ pub enum Detail {
         errno: i32,
         /// The call, such as `write`.
         call: &'static str,
-        /// What it was made on, such as a file's path. Empty for a socket.
-        subject: String,
+        /// The file that the call was made on. It is empty for a socket.
+        path: String,
     },
 }
 
@@ -87,10 +87,15 @@ impl Error {
     }
 
     /// Reports a failed system call.
-    pub fn system(cause: &std::io::Error, call: &'static str, subject: &str) -> Self {
-        let error = Self::new(Kind::NoResources, format!("Could not {call} {subject}: {cause}"));
-        let detail = |errno| Detail::System { errno, call, subject: subject.into() };
+    pub fn system(cause: &std::io::Error, call: &'static str, path: &str) -> Self {
+        let error = Self::new(Kind::NoResources, format!("Could not {call} {path}: {cause}"));
+        let detail = |errno| Detail::System { errno, call, path: path.into() };
         Self { detail: cause.raw_os_error().map(detail), ..error }
+    }
+
+    /// Gives a function that reports a failed call on a socket, which has no path to name.
+    pub fn socket(call: &'static str) -> impl Fn(std::io::Error) -> Self {
+        move |cause| Self::system(&cause, call, "")
     }
 
     /// Reports a failure that earlier checks should have ruled out.

@@ -1,5 +1,6 @@
 //! The thread pool, the built-in tasks and the pipelines. Nothing here knows about Node.
 
+pub mod args;
 pub mod cached;
 pub mod cancel;
 pub mod error;

@@ -1,15 +1,12 @@
-//! The values that cross between JavaScript and a task.
+//! The results that go back to JavaScript.
 
 use std::any::Any;
 use std::sync::Arc;
-use std::time::Duration;
 
-use crate::error::{Error, Result};
-
-/// An argument or a result. It owns its bytes, so JavaScript cannot change them under a task.
+/// A result, in the shape that JavaScript will see.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
-    /// `undefined` or `null`.
+    /// `undefined`.
     Nothing,
     /// A boolean.
     Bool(bool),
@@ -17,26 +14,29 @@ pub enum Value {
     Number(f64),
     /// A string.
     Text(String),
-    /// A `Uint8Array` coming in, a `Buffer` going out.
+    /// A `Buffer`.
     Bytes(Vec<u8>),
     /// An array.
     List(Vec<Value>),
+    /// An object with these properties.
+    Record(Vec<(&'static str, Value)>),
     /// A Rust object that JavaScript holds and hands back.
-    Handle(Handle),
+    External(External),
 }
 
-/// A shared object of any type. [`Args::take`] gives it as an `Arc` of that type.
+/// A shared object of any type. It comes back from JavaScript as an
+/// [`args::Shared`](crate::args::Shared).
 #[derive(Clone, Debug)]
-pub struct Handle(Arc<dyn Any + Send + Sync>);
+pub struct External(pub(crate) Arc<dyn Any + Send + Sync>);
 
-impl Handle {
+impl External {
     /// Wraps an object.
     pub fn new(object: impl Any + Send + Sync) -> Self {
         Self(Arc::new(object))
     }
 }
 
-impl PartialEq for Handle {
+impl PartialEq for External {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -49,118 +49,47 @@ impl Value {
             Self::Text(text) => text.len(),
             Self::Bytes(bytes) => bytes.len(),
             Self::List(items) => items.iter().map(Self::size).sum(),
-            Self::Nothing | Self::Bool(_) | Self::Number(_) | Self::Handle(_) => 0,
+            Self::Record(fields) => fields.iter().map(|(_, value)| value.size()).sum(),
+            Self::Nothing | Self::Bool(_) | Self::Number(_) | Self::External(_) => 0,
         }
     }
 }
 
-/// Positional arguments, read from first to last.
-///
-/// JavaScript has already checked what the user passed, so a mismatch here is an internal error.
-#[derive(Debug)]
-pub struct Args(std::vec::IntoIter<Value>);
-
-impl Args {
-    /// Wraps a list of arguments.
-    pub fn new(values: Vec<Value>) -> Self {
-        Self(values.into_iter())
-    }
-
-    /// Takes the next argument. Past the end there is [`Value::Nothing`].
-    pub fn take<T: FromValue>(&mut self) -> Result<T> {
-        T::from_value(self.0.next().unwrap_or(Value::Nothing)).ok_or_else(|| {
-            Error::internal(format_args!("expected a {} argument", std::any::type_name::<T>()))
-        })
-    }
+/// Makes a [`Value::Record`] from `name: value` pairs. The names are JavaScript's.
+macro_rules! record {
+    ($($name:ident: $value:expr),* $(,)?) => {
+        $crate::value::Value::Record(vec![$((stringify!($name), $value.into())),*])
+    };
 }
+pub(crate) use record;
 
-/// A type that [`Args::take`] can give.
-pub trait FromValue: Sized {
-    /// Converts, or gives `None` for a value of another type or out of range.
-    fn from_value(value: Value) -> Option<Self>;
-}
-
-macro_rules! from_value {
-    ($($target:ty: $pattern:pat => $result:expr;)*) => {$(
-        impl FromValue for $target {
-            fn from_value(value: Value) -> Option<Self> {
-                if let $pattern = value { $result } else { None }
+macro_rules! into_value {
+    ($($source:ty: |$input:pat_param| $result:expr;)*) => {$(
+        impl From<$source> for Value {
+            fn from($input: $source) -> Self {
+                $result
             }
         }
     )*};
 }
 
-from_value! {
-    bool: Value::Bool(flag) => Some(flag);
-    f64: Value::Number(number) => Some(number);
-    u8: Value::Number(number) => (f64::from(number as u8) == number).then_some(number as u8);
-    u32: Value::Number(number) => (f64::from(number as u32) == number).then_some(number as u32);
-    u64: Value::Number(number) => (number as u64 as f64 == number).then_some(number as u64);
-    // From milliseconds, with `Infinity` as the longest.
-    Duration: Value::Number(number) =>
-        Some(Duration::try_from_secs_f64(number / 1000.0).unwrap_or(Duration::MAX));
-    String: Value::Text(text) => Some(text);
-    Vec<u8>: Value::Bytes(bytes) => Some(bytes);
-    Args: Value::List(items) => Some(Args::new(items));
-    Vec<Args>: Value::List(items) => items.into_iter().map(Args::from_value).collect();
+into_value! {
+    (): |()| Value::Nothing;
+    bool: |flag| Value::Bool(flag);
+    u8: |number| Value::Number(number.into());
+    u16: |number| Value::Number(number.into());
+    u32: |number| Value::Number(number.into());
+    // Counts of bytes and of sockets stay far below 2^53, so they are exact.
+    u64: |number| Value::Number(number as f64);
+    usize: |number| Value::Number(number as f64);
+    &str: |text| Value::Text(text.into());
+    String: |text| Value::Text(text);
+    Vec<u8>: |bytes| Value::Bytes(bytes);
+    Vec<Value>: |items| Value::List(items);
 }
 
-impl FromValue for Value {
-    fn from_value(value: Value) -> Option<Self> {
-        Some(value)
-    }
-}
-
-impl<T: Any + Send + Sync> FromValue for Arc<T> {
-    fn from_value(value: Value) -> Option<Self> {
-        if let Value::Handle(handle) = value { handle.0.downcast().ok() } else { None }
-    }
-}
-
-impl<T: Any + Send + Sync> FromValue for Vec<Arc<T>> {
-    fn from_value(value: Value) -> Option<Self> {
-        let Value::List(items) = value else { return None };
-        items.into_iter().map(Arc::from_value).collect()
-    }
-}
-
-/// Bytes, or a string as UTF-8.
-pub struct Data(pub Vec<u8>);
-
-impl FromValue for Data {
-    fn from_value(value: Value) -> Option<Self> {
-        match value {
-            Value::Text(text) => Some(Self(text.into_bytes())),
-            value => Vec::from_value(value).map(Self),
-        }
-    }
-}
-
-impl<T: FromValue> FromValue for Option<T> {
-    fn from_value(value: Value) -> Option<Self> {
-        match value {
-            Value::Nothing => Some(None),
-            value => T::from_value(value).map(Some),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn integers_must_be_whole_and_in_range() {
-        for number in [-1.0, 0.5, 256.0, f64::NAN] {
-            assert_eq!(u8::from_value(Value::Number(number)), None);
-        }
-        assert_eq!(u8::from_value(Value::Number(255.0)), Some(255));
-    }
-
-    #[test]
-    fn a_missing_argument_is_none_or_an_error() {
-        let mut args = Args::new(vec![]);
-        assert_eq!(args.take::<Option<f64>>(), Ok(None));
-        assert!(args.take::<f64>().is_err());
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(option: Option<T>) -> Self {
+        option.map_or(Self::Nothing, Into::into)
     }
 }

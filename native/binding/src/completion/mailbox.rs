@@ -7,9 +7,9 @@ use nexus_core::pool::{Event, lock};
 
 /// A batch ends once its results pass this size, since copying them into V8 holds the event loop.
 const BATCH_BYTES: usize = 4 * 1024 * 1024;
-/// A batch takes this much of listeners' news, after the results. So work that has begun finishes
+/// A batch takes this many events of listeners, after the results. So work that has begun finishes
 /// first, and a crowd of new requests does not all hold files and memory at once.
-const BATCH_NEWS: usize = 32;
+const BATCH_LISTENER_EVENTS: usize = 32;
 /// The room for events that an idle mailbox keeps.
 const IDLE_CAPACITY: usize = 1024;
 
@@ -19,7 +19,7 @@ pub struct Mailbox(Mutex<State>);
 #[derive(Default)]
 struct State {
     events: VecDeque<Event>,
-    news: VecDeque<Event>,
+    listener_events: VecDeque<Event>,
     /// JavaScript has been woken and will come back until it finds no event.
     draining: bool,
 }
@@ -28,20 +28,20 @@ impl Mailbox {
     /// Adds an event, and tells whether the caller has to wake JavaScript.
     pub fn post(&self, event: Event) -> bool {
         let mut state = lock(&self.0);
-        let is_news = matches!(event, Event::News { .. });
-        if is_news { &mut state.news } else { &mut state.events }.push_back(event);
+        let is_listeners = matches!(event, Event::Listener { .. });
+        if is_listeners { &mut state.listener_events } else { &mut state.events }.push_back(event);
         !std::mem::replace(&mut state.draining, true)
     }
 
     /// Takes the oldest events, `most` at most.
     pub fn take(&self, most: usize) -> Vec<Event> {
         let state = &mut *lock(&self.0);
-        if state.events.is_empty() && state.news.is_empty() {
+        if state.events.is_empty() && state.listener_events.is_empty() {
             state.draining = false;
             state.events.shrink_to(IDLE_CAPACITY);
-            state.news.shrink_to(IDLE_CAPACITY);
+            state.listener_events.shrink_to(IDLE_CAPACITY);
         }
-        let news = state.news.len().min(BATCH_NEWS).min(most);
+        let admitted = state.listener_events.len().min(BATCH_LISTENER_EVENTS).min(most);
         let mut bytes = 0;
         let fits = |event: &&Event| {
             let room = bytes < BATCH_BYTES;
@@ -50,7 +50,7 @@ impl Mailbox {
             }
             room
         };
-        let count = state.events.iter().take(most - news).take_while(fits).count();
-        state.events.drain(..count).chain(state.news.drain(..news)).collect()
+        let count = state.events.iter().take(most - admitted).take_while(fits).count();
+        state.events.drain(..count).chain(state.listener_events.drain(..admitted)).collect()
     }
 }

@@ -12,7 +12,7 @@ use nexus_core::pool::Event;
 
 use self::mailbox::Mailbox;
 use self::waker::Waker;
-use crate::convert;
+use crate::results;
 
 /// The numbers written for each event: `id, state, waited, ran`.
 const ROW: usize = 4;
@@ -56,12 +56,12 @@ impl Channel {
                     values.set(index as u32, bytes as f64)?;
                     continue;
                 }
-                Event::News { id, result } => (id, result, Default::default()),
+                Event::Listener { id, result } => (id, result, Default::default()),
                 Event::Finished { id, result, waited, ran } => (id, result, [waited, ran]),
             };
-            let (succeeded, value) = convert::outcome(env, result)?;
+            let (succeeded, value) = results::outcome(env, result)?;
             let state = if succeeded { SUCCEEDED } else { FAILED };
-            let [waited, ran] = times.map(convert::milliseconds);
+            let [waited, ran] = times.map(results::milliseconds);
             row.copy_from_slice(&[id as f64, state, waited, ran]);
             values.set(index as u32, value)?;
         }

@@ -1,10 +1,10 @@
 //! Gunzip, of any number of members.
 
 use flate2::{Decompress, FlushDecompress, Status};
+use serde::Deserialize;
 
 use super::Filter;
 use crate::error::{Error, Kind, Result};
-use crate::value::Args;
 
 /// The output after which a call hands back. Deflate can grow its input a thousandfold.
 pub const PIECE: usize = 1024 * 1024;
@@ -20,10 +20,16 @@ struct Gunzip {
     limit: u64,
 }
 
-/// Takes the most bytes that may come out.
-pub fn open(args: &mut Args) -> Result<Box<dyn Filter>> {
-    let limit = args.take::<f64>()? as u64;
-    Ok(Box::new(Gunzip { member: None, taken: 0, given: 0, limit }))
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Options {
+    /// The most bytes that may come out.
+    #[serde(deserialize_with = "crate::args::limit")]
+    pub max_output: u64,
+}
+
+pub fn open(options: Options) -> Box<dyn Filter> {
+    Box::new(Gunzip { member: None, taken: 0, given: 0, limit: options.max_output })
 }
 
 impl Filter for Gunzip {

@@ -1,55 +1,102 @@
 //! Gzip on many threads.
 //!
 //! The input is cut into blocks of a fixed size. Each is deflated by itself, primed with the window
-//! before it, and ends on a byte boundary, so the blocks join into one ordinary member. The bytes
-//! depend on neither the chunks that came nor the number of threads.
+//! before it, and ends on a byte boundary, so the blocks join into one ordinary member. Unless the
+//! filter is flushed, the bytes depend on neither the chunks that came nor the number of threads.
+//!
+//! A block starts as soon as it is full, and may still be under way when `feed` returns. So small
+//! chunks use every thread too, and a stream whose reader has stalled holds a block a thread at most.
 
-use std::sync::Arc;
+use std::cell::Cell;
+use std::collections::VecDeque;
 
 use flate2::{Compress, Compression, Crc, FlushCompress, Status};
+use serde::Deserialize;
 
 use super::Filter;
 use crate::error::{Error, Result};
-use crate::pool::{share, sharers};
-use crate::value::Args;
+use crate::pool::{Subtask, subtask_threads};
 
 const BLOCK: usize = 128 * 1024;
+/// Input that is shorter than this gets no room for a whole block.
+const SHORT: usize = 4 * 1024;
 /// How far back deflate can refer.
 const WINDOW: usize = 32 * 1024;
-/// Threads idle while the last blocks of a batch are done, so a batch has several for each.
-const BLOCKS_PER_THREAD: usize = 8;
-const MOST_BLOCKS: usize = 64;
+/// The most blocks that stay under way between two calls, however many threads there are.
+const MOST_PENDING: usize = 16;
+/// A stream may have one more block under way for each time that its reader has taken this many. So
+/// a reader that takes no more than fits in a socket's buffers never makes it hold much.
+const BLOCKS_PER_STEP: usize = 24;
 /// Deflate, with no name, no time and an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 255];
 
-struct Gzip {
-    level: Compression,
-    /// `window` bytes that are already compressed, and then those that are not.
-    held: Vec<u8>,
-    window: usize,
-    checksum: Crc,
+#[derive(Deserialize)]
+pub struct Options {
+    /// From 0 to 9.
+    pub level: u32,
+    /// Whether to flush after each chunk.
+    pub flush: bool,
 }
 
-/// Takes the level, from 0 to 9.
-pub fn open(args: &mut Args) -> Result<Box<dyn Filter>> {
-    let level = Compression::new(args.take()?);
-    Ok(Box::new(Gzip { level, held: Vec::new(), window: 0, checksum: Crc::new() }))
+struct Gzip {
+    options: Options,
+    /// `window` bytes that earlier blocks have had, and then the start of the next block.
+    input: Vec<u8>,
+    window: usize,
+    /// The deflated blocks with their checksums, oldest first.
+    pending: VecDeque<Subtask<(Vec<u8>, Crc)>>,
+    checksum: Crc,
+    blocks_done: usize,
+}
+
+pub fn open(options: Options) -> Box<dyn Filter> {
+    Box::new(Gzip {
+        options,
+        input: Vec::new(),
+        window: 0,
+        pending: VecDeque::new(),
+        checksum: Crc::new(),
+        blocks_done: 0,
+    })
 }
 
 impl Filter for Gzip {
     fn feed(&mut self, input: &[u8], output: &mut Vec<u8>) -> Result<usize> {
-        self.held.try_reserve(input.len())?;
-        self.held.extend_from_slice(input);
-        let blocks = (self.held.len() - self.window) / BLOCK;
-        if blocks >= (sharers() * BLOCKS_PER_THREAD).min(MOST_BLOCKS) {
-            self.compress(blocks, false, output)?;
+        let mut rest = input;
+        while !rest.is_empty() {
+            let room = self.window + BLOCK - self.input.len();
+            let (taken, after) = rest.split_at(room.min(rest.len()));
+            // Growing by steps would leave the allocator holes, but a short event needs no block.
+            let is_short = self.input.len() - self.window + taken.len() < SHORT;
+            self.input.try_reserve_exact(if is_short { taken.len() } else { room })?;
+            self.input.extend_from_slice(taken);
+            if taken.len() == room {
+                self.start_block(false);
+            }
+            rest = after;
+        }
+        match subtask_threads() {
+            _ if self.options.flush => self.flush(output)?,
+            1 => self.collect(0, output)?,
+            threads => {
+                let earned = 1 + self.blocks_done / BLOCKS_PER_STEP;
+                self.collect(earned.min(threads).min(MOST_PENDING), output)?;
+            }
         }
         Ok(input.len())
     }
 
+    fn flush(&mut self, output: &mut Vec<u8>) -> Result<()> {
+        if self.input.len() > self.window {
+            self.start_block(false);
+        }
+        self.collect(0, output)
+    }
+
     fn finish(&mut self, output: &mut Vec<u8>) -> Result<()> {
         // The last block is the short one, even if that makes it empty.
-        self.compress((self.held.len() - self.window) / BLOCK + 1, true, output)?;
+        self.start_block(true);
+        self.collect(0, output)?;
         output.extend(self.checksum.sum().to_le_bytes());
         output.extend(self.checksum.amount().to_le_bytes());
         Ok(())
@@ -57,36 +104,50 @@ impl Filter for Gzip {
 }
 
 impl Gzip {
-    fn compress(&mut self, blocks: usize, ends: bool, output: &mut Vec<u8>) -> Result<()> {
-        let (level, window) = (self.level, self.window);
-        if window == 0 {
-            output.extend(HEADER);
-        }
-        let held = Arc::new(std::mem::take(&mut self.held));
-        let input = Arc::clone(&held);
-        let deflated = share(blocks, move |index| {
-            let (before, rest) = input.split_at(window + index * BLOCK);
-            let block = &rest[..rest.len().min(BLOCK)];
+    fn start_block(&mut self, last: bool) {
+        let next = self.input[self.input.len().saturating_sub(WINDOW)..].to_vec();
+        let window = std::mem::replace(&mut self.window, next.len());
+        let input = std::mem::replace(&mut self.input, next);
+        let level = Compression::new(self.options.level);
+        self.pending.push_back(Subtask::spawn(move || {
+            let (before, block) = input.split_at(window);
             let mut checksum = Crc::new();
             checksum.update(block);
-            let before = &before[before.len().saturating_sub(WINDOW)..];
-            Ok((deflate(level, before, block, ends && index + 1 == blocks)?, checksum))
-        })?;
-        output.try_reserve(deflated.iter().map(|(bytes, _)| bytes.len()).sum())?;
-        for (bytes, checksum) in deflated {
+            Ok((deflate(level, before, block, last)?, checksum))
+        }));
+    }
+
+    /// Appends the blocks that are done, and works or waits until `most` at most are left.
+    fn collect(&mut self, most: usize, output: &mut Vec<u8>) -> Result<()> {
+        while let Some(oldest) = self.pending.front() {
+            let (bytes, checksum) = match oldest.try_join() {
+                Some(result) => result?,
+                None if self.pending.len() <= most => break,
+                None if self.pending.iter().any(Subtask::run_here) => continue,
+                None => oldest.join()?,
+            };
+            self.pending.pop_front();
+            output.try_reserve(HEADER.len() + bytes.len())?;
+            if self.blocks_done == 0 {
+                output.extend(HEADER);
+            }
+            self.blocks_done += 1;
             output.extend_from_slice(&bytes);
             self.checksum.combine(&checksum);
-        }
-        if !ends {
-            self.held = held[window + blocks * BLOCK - WINDOW..].to_vec();
-            self.window = WINDOW;
         }
         Ok(())
     }
 }
 
+thread_local! {
+    /// Making a compressor for each block would leave megabytes of holes in each thread's heap.
+    static COMPRESSOR: Cell<Option<(Compression, Compress)>> = const { Cell::new(None) };
+}
+
 fn deflate(level: Compression, before: &[u8], block: &[u8], last: bool) -> Result<Vec<u8>> {
-    let mut stream = Compress::new(level, false);
+    let kept = COMPRESSOR.take().filter(|(other, _)| *other == level);
+    let mut stream = kept.map_or_else(|| Compress::new(level, false), |(_, stream)| stream);
+    stream.reset();
     if !before.is_empty() {
         stream.set_dictionary(before).map_err(Error::internal)?;
     }
@@ -98,5 +159,6 @@ fn deflate(level: Compression, before: &[u8], block: &[u8], last: bool) -> Resul
     if output.len() == output.capacity() || last != (status == Status::StreamEnd) {
         return Err(Error::internal("a deflated block outgrew its bound"));
     }
+    COMPRESSOR.set(Some((level, stream)));
     Ok(output)
 }

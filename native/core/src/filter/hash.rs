@@ -6,7 +6,6 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::Filter;
 use crate::error::{Error, Result};
-use crate::value::Args;
 
 /// A digest in the making.
 #[derive(Clone)]
@@ -79,11 +78,6 @@ impl Hasher {
 fn rehash<D: Digest>(digest: &mut [u8]) {
     let next = D::digest(&digest[..<D as Digest>::output_size()]);
     digest.copy_from_slice(&next);
-}
-
-/// Takes the algorithm's name.
-pub fn open(args: &mut Args) -> Result<Box<dyn Filter>> {
-    Ok(Box::new(Hasher::new(&args.take::<String>()?)?))
 }
 
 impl Filter for Hasher {

@@ -9,16 +9,22 @@ mod sha256_chain;
 mod stage;
 mod transcode;
 
+use serde::Deserialize;
+
 pub use self::hash::Hasher;
 pub use self::stage::Stage;
-use crate::error::{Error, Result};
-use crate::value::Args;
+use crate::error::Result;
 
 /// One stream's worth of a codec. After an error it is not used again.
 pub trait Filter: Send {
     /// Appends to `output` what the start of `input` turns into, and gives how many bytes it took.
     /// A filter that can grow its input manyfold takes less than all; it must take or give some.
     fn feed(&mut self, input: &[u8], output: &mut Vec<u8>) -> Result<usize>;
+
+    /// Appends all that a reader needs to decode the input so far, if the format allows that.
+    fn flush(&mut self, _output: &mut Vec<u8>) -> Result<()> {
+        Ok(())
+    }
 
     /// Appends whatever was held back, or fails if the input may not end here.
     fn finish(&mut self, output: &mut Vec<u8>) -> Result<()>;
@@ -29,24 +35,40 @@ pub trait Filter: Send {
     }
 }
 
-type Open = fn(&mut Args) -> Result<Box<dyn Filter>>;
+/// Which filter to make, and its options.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Spec(Codec);
 
 /// Every filter, under the name by which JavaScript finds it.
-const FILTERS: &[(&str, Open)] = &[
-    ("base64.decode", base64::decoder),
-    ("base64.encode", base64::encoder),
-    ("gunzip", gunzip::open),
-    ("gzip", gzip::open),
-    ("hash", hash::open),
-    ("transcode", transcode::open),
-];
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Codec {
+    Base64Decode,
+    Base64Encode(base64::EncodeOptions),
+    Gunzip(gunzip::Options),
+    Gzip(gzip::Options),
+    Hash { algorithm: String },
+    Transcode(transcode::Options),
+}
 
-/// Makes a filter from its name and its own arguments.
-pub fn open(mut args: Args) -> Result<Stage> {
-    let name: String = args.take()?;
-    let found = FILTERS.iter().find(|(other, _)| *other == name);
-    let (_, open) = found.ok_or_else(|| Error::internal(format_args!("no filter {name}")))?;
-    open(&mut args).map(Stage::new)
+impl Spec {
+    /// Makes the filter.
+    pub fn open(self) -> Result<Stage> {
+        Ok(Stage::new(match self.0 {
+            Codec::Base64Decode => base64::decoder(),
+            Codec::Base64Encode(options) => base64::encoder(options),
+            Codec::Gunzip(options) => gunzip::open(options),
+            Codec::Gzip(options) => gzip::open(options),
+            Codec::Hash { algorithm } => Box::new(Hasher::new(&algorithm)?),
+            Codec::Transcode(options) => transcode::open(options)?,
+        }))
+    }
+
+    #[cfg(test)]
+    pub(crate) fn base64() -> Self {
+        Self(Codec::Base64Encode(base64::EncodeOptions { url: false }))
+    }
 }
 
 #[cfg(test)]
@@ -55,10 +77,10 @@ mod tests {
 
     use super::gunzip::PIECE;
     use super::*;
-    use crate::value::Value;
+    use crate::pool::{Pool, Settings};
 
-    fn run(recipe: &[Value], input: &[u8], size: usize) -> Result<Vec<u8>> {
-        let stage = open(Args::new(recipe.to_vec()))?;
+    fn run(codec: Codec, input: &[u8], size: usize) -> Result<Vec<u8>> {
+        let stage = Spec(codec).open()?;
         let mut output = Vec::new();
         for mut chunk in input.chunks(size) {
             while !chunk.is_empty() {
@@ -68,8 +90,12 @@ mod tests {
         stage.finish(&mut output).map(|()| output)
     }
 
-    fn text(text: &str) -> Value {
-        Value::Text(text.into())
+    fn gzip(level: u32) -> Codec {
+        Codec::Gzip(gzip::Options { level, flush: false })
+    }
+
+    fn gunzip() -> Codec {
+        Codec::Gunzip(gunzip::Options { max_output: u64::MAX })
     }
 
     const ENCODINGS: &[&str] = &[
@@ -96,8 +122,11 @@ mod tests {
             fatal: bool,
             size in 1..12usize,
         ) {
-            let recipe = [text("transcode"), text(from), text(to), Value::Bool(fatal), text("keep")];
-            prop_assert_eq!(run(&recipe, &input, size), run(&recipe, &input, usize::MAX));
+            let codec = || {
+                let (from, to, bom) = (from.into(), to.into(), transcode::Bom::Keep);
+                Codec::Transcode(transcode::Options { from, to, fatal, bom })
+            };
+            prop_assert_eq!(run(codec(), &input, size), run(codec(), &input, usize::MAX));
         }
 
         #[test]
@@ -105,15 +134,28 @@ mod tests {
             input in "(data:;base64,|data:|\u{feff})?[ad/_=\n!]{0,12}",
             size in 1..6usize,
         ) {
-            let (recipe, input) = ([text("base64.decode")], input.as_bytes());
-            prop_assert_eq!(run(&recipe, input, size), run(&recipe, input, usize::MAX));
+            let decode = |size| run(Codec::Base64Decode, input.as_bytes(), size);
+            prop_assert_eq!(decode(size), decode(usize::MAX));
+        }
+    }
+
+    #[test]
+    fn gzip_depends_on_neither_the_chunks_nor_the_threads() {
+        let input = (0..100_000).flat_map(|n: u32| n.to_string().into_bytes()).collect::<Vec<_>>();
+        let pool = Pool::shared(Settings { threads: 4, niceness: 3 }).unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        for level in [1, 6, 9] {
+            let (alone, copy) = (run(gzip(level), &input, usize::MAX).unwrap(), input.clone());
+            assert!(run(gunzip(), &alone, usize::MAX).unwrap() == input);
+            let shared = runtime.block_on(pool.run(move || run(gzip(level), &copy, 50_000)));
+            assert!(shared.unwrap() == alone);
         }
     }
 
     #[test]
     fn a_step_of_gunzip_stays_small() {
-        let packed = run(&[text("gzip"), Value::Number(9.0)], &vec![0; 20 * PIECE], PIECE).unwrap();
-        let stage = open(Args::new(vec![text("gunzip"), Value::Number(f64::INFINITY)])).unwrap();
+        let packed = run(gzip(9), &vec![0; 20 * PIECE], PIECE).unwrap();
+        let stage = Spec(gunzip()).open().unwrap();
         let mut output = Vec::new();
         assert!(stage.step(&packed, &mut output).unwrap() < packed.len());
         assert!(output.len() <= 2 * PIECE);

@@ -34,6 +34,14 @@ impl Stage {
         filter.feed(&input[..input.len().min(STEP)], output)
     }
 
+    /// Passes on what the filter can give without ending the stream.
+    pub fn flush(&self, output: &mut Vec<u8>) -> Result<()> {
+        match &mut *lock(&self.0) {
+            State::Open(filter) => filter.flush(output),
+            State::Ended { .. } => Ok(()),
+        }
+    }
+
     /// Ends the stream.
     pub fn finish(&self, output: &mut Vec<u8>) -> Result<()> {
         let mut state = lock(&self.0);

@@ -2,22 +2,31 @@
 
 use std::net::SocketAddr;
 
-use crate::error::{Error, Kind, Result};
-use crate::value::{Args, Value};
+use serde::Deserialize;
 
-pub fn take(args: &mut Args) -> Result<SocketAddr> {
-    let (ip, port) = (args.take::<String>()?, args.take::<u32>()?);
-    let text = if ip.contains(':') { format!("[{ip}]:{port}") } else { format!("{ip}:{port}") };
-    text.parse().map_err(|_| {
-        Error::new(Kind::InvalidArgument, format!("The zone in {ip} must be an interface's number"))
-    })
+use crate::error::{Error, Kind, Result};
+
+#[derive(Deserialize)]
+pub struct Address {
+    address: String,
+    port: u16,
 }
 
-/// Gives `[first, ip, port]`.
-pub fn after(first: Value, address: SocketAddr) -> Vec<Value> {
-    let ip = match address {
+impl Address {
+    pub fn parse(self) -> Result<SocketAddr> {
+        let Self { address: ip, port } = self;
+        let text = if ip.contains(':') { format!("[{ip}]:{port}") } else { format!("{ip}:{port}") };
+        text.parse().map_err(|_| {
+            let message = format!("The zone in {ip} must be an interface's number");
+            Error::new(Kind::InvalidArgument, message)
+        })
+    }
+}
+
+/// The IP address as text, with its zone if it has one.
+pub fn ip_text(address: SocketAddr) -> String {
+    match address {
         SocketAddr::V6(v6) if v6.scope_id() != 0 => format!("{}%{}", v6.ip(), v6.scope_id()),
         _ => address.ip().to_string(),
-    };
-    vec![first, Value::Text(ip), Value::Number(address.port().into())]
+    }
 }

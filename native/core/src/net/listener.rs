@@ -11,44 +11,31 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::ends::End;
-use super::{Network, address, failed, http, tcp};
+use super::scope::Scope;
 use crate::error::{Error, Result};
 use crate::pipeline::runtime;
 use crate::pool::lock;
-use crate::value::Value;
+use crate::value::{Value, record};
 
 /// The wait after a failure to accept, which mostly means that descriptors have run out.
 const BACKOFF: Duration = Duration::from_millis(50);
-/// Clients can cause errors at will, so those beyond this many a second go untold.
+/// Clients can cause errors at will, so those beyond this many a second are not reported.
 const ERRORS_A_SECOND: u32 = 100;
 
-/// One of a listener's `maxConnections`.
-pub type Seat = OwnedSemaphorePermit;
-
-/// The first item of what a listener tells.
-#[derive(Clone, Copy)]
-pub enum News {
-    /// Then `end, ip, port`, and for HTTP `head, whether a body follows`.
-    Arrived,
-    /// Then `end`: the connection has ended before this exchange's response.
-    Gone,
-    /// The port is free, and the last HTTP connection has ended.
-    Closed,
+/// A new connection.
+pub struct Accepted {
+    pub stream: TcpStream,
+    pub peer: SocketAddr,
+    /// The connection counts towards `maxConnections` until this is dropped.
+    pub permit: OwnedSemaphorePermit,
 }
 
-#[derive(Clone, Copy)]
-pub enum Service {
-    /// With the write timeout.
-    Tcp(Duration),
-    Http(http::Limits),
-}
-
+/// A bound socket, and the means to stop it once it listens.
 pub struct Listener {
-    /// Until it listens.
+    /// The accepting task takes it.
     socket: Mutex<Option<Socket>>,
     closing: CancellationToken,
-    cut: CancellationToken,
+    aborted: CancellationToken,
 }
 
 impl Listener {
@@ -64,135 +51,118 @@ impl Listener {
             socket.bind(&address.into())?;
             Ok((socket.local_addr()?.as_socket().unwrap_or(address), socket))
         };
-        let (local, socket) = open().map_err(failed("bind"))?;
-        let cut = CancellationToken::new();
-        Ok((Self { socket: Mutex::new(Some(socket)), closing: cut.child_token(), cut }, local))
+        let (local, socket) = open().map_err(Error::socket("bind"))?;
+        let (socket, aborted) = (Mutex::new(Some(socket)), CancellationToken::new());
+        Ok((Self { socket, closing: aborted.child_token(), aborted }, local))
     }
 
+    /// Calls `serve` with each connection. Events go to JavaScript under `id`, and the last is
+    /// `close`, once the port is free and every task of [`Server::spawn`] has ended.
     pub fn listen(
         &self,
-        network: &Arc<Network>,
+        scope: Scope,
         id: u64,
-        backlog: u32,
-        seats: u32,
-        service: Service,
+        backlog: i32,
+        max_connections: usize,
+        serve: impl Fn(&Arc<Server>, Accepted) + Send + 'static,
     ) -> Result<()> {
         let socket = lock(&self.socket).take().ok_or_else(|| Error::internal("listening twice"))?;
         let _inside = runtime()?.enter();
-        socket.listen(backlog.try_into().unwrap_or(i32::MAX)).map_err(failed("listen"))?;
-        let listener = TcpListener::from_std(socket.into()).map_err(failed("listen"))?;
-        let host = Arc::new(Host {
-            network: Arc::clone(network),
-            id,
+        socket.listen(backlog).map_err(Error::socket("listen"))?;
+        let listener = TcpListener::from_std(socket.into()).map_err(Error::socket("listen"))?;
+        let server = Arc::new(Server {
             closing: self.closing.clone(),
-            cut: self.cut.clone(),
-            ration: Mutex::new((Instant::now(), 0)),
+            aborted: self.aborted.clone(),
+            scope: scope.clone(),
+            id,
+            connections: TaskTracker::new(),
+            recent_errors: Mutex::new((Instant::now(), 0)),
         });
-        network.spawn(async move {
-            let connections = TaskTracker::new();
-            let accepting = host.accept(listener, seats, service, &connections);
-            host.closing.run_until_cancelled(accepting).await;
-            connections.close();
-            connections.wait().await;
-            host.tell(News::Closed, vec![]);
+        scope.spawn(async move {
+            let accepting = server.accept(listener, max_connections, serve);
+            server.closing.run_until_cancelled(accepting).await;
+            server.connections.close();
+            server.connections.wait().await;
+            server.notify(record! { event: "close" });
         })
     }
 
     /// Accepts no more, and lets each HTTP connection finish its request.
-    pub fn wind_down(&self) {
+    pub fn shut_down(&self) {
         self.closing.cancel();
     }
 
-    pub fn cut(&self) {
-        self.cut.cancel();
+    /// Accepts no more, and ends each HTTP connection at once.
+    pub fn abort(&self) {
+        self.aborted.cancel();
     }
 }
 
 /// What the connections of one listener share.
-pub struct Host {
-    pub network: Arc<Network>,
+pub struct Server {
+    /// Fires on [`Listener::shut_down`], and on [`Listener::abort`] too.
     pub closing: CancellationToken,
-    pub cut: CancellationToken,
+    pub aborted: CancellationToken,
+    scope: Scope,
     id: u64,
-    /// When this second began, and the errors told in it.
-    ration: Mutex<(Instant, u32)>,
+    connections: TaskTracker,
+    /// When the current second began, and how many errors have been reported in it.
+    recent_errors: Mutex<(Instant, u32)>,
 }
 
-impl Host {
-    pub fn tell(&self, news: News, mut details: Vec<Value>) {
-        details.insert(0, Value::Number((news as u8).into()));
-        self.network.tell(self.id, Ok(Value::List(details)));
+impl Server {
+    /// Sends an event to JavaScript.
+    pub fn notify(&self, event: Value) {
+        self.scope.notify(self.id, Ok(event));
     }
 
-    /// Hands a socket or an exchange to JavaScript, and gives its number.
-    pub fn introduce(
-        &self,
-        end: End,
-        peer: SocketAddr,
-        more: impl IntoIterator<Item = Value>,
-    ) -> u64 {
-        let number = self.network.add(end);
-        let mut details = address::after(Value::Number(number as f64), peer);
-        details.extend(more);
-        self.tell(News::Arrived, details);
-        number
-    }
-
-    pub fn complain(&self, error: Error) {
-        let (since, told) = &mut *lock(&self.ration);
+    /// Sends an error to JavaScript, unless there have been too many.
+    pub fn report(&self, error: Error) {
+        let (since, count) = &mut *lock(&self.recent_errors);
         if since.elapsed().as_secs() > 0 {
-            (*since, *told) = (Instant::now(), 0);
+            (*since, *count) = (Instant::now(), 0);
         }
-        if *told < ERRORS_A_SECOND {
-            *told += 1;
-            self.network.tell(self.id, Err(error));
+        if *count < ERRORS_A_SECOND {
+            *count += 1;
+            self.scope.notify(self.id, Err(error));
         }
+    }
+
+    /// Runs a connection that the listener has to wait for before it counts as closed.
+    pub fn spawn(&self, connection: impl Future<Output = ()> + Send + 'static) {
+        let spawned = self.scope.spawn(self.connections.track_future(connection));
+        spawned.unwrap_or_else(|error| self.report(error));
     }
 
     async fn accept(
         self: &Arc<Self>,
         listener: TcpListener,
-        seats: u32,
-        service: Service,
-        connections: &TaskTracker,
+        max_connections: usize,
+        serve: impl Fn(&Arc<Self>, Accepted),
     ) {
-        let seats = Arc::new(Semaphore::new(seats as usize));
-        while let Ok(seat) = Arc::clone(&seats).acquire_owned().await {
+        let permits = Arc::new(Semaphore::new(max_connections));
+        while let Ok(permit) = Arc::clone(&permits).acquire_owned().await {
             let (stream, peer) = self.next(&listener).await;
-            // It fails only for a peer that has left, which the first read will show.
+            // This fails only for a peer that has left, which the first read will show.
             stream.set_nodelay(true).ok();
-            match service {
-                Service::Tcp(write_timeout) => {
-                    let socket = tcp::Socket::new(stream, write_timeout, Some(seat));
-                    self.introduce(End::Tcp(socket), peer, []);
-                }
-                Service::Http(limits) => {
-                    let serve = http::serve(Arc::clone(self), stream, peer, seat, limits);
-                    let spawned = self.network.spawn(connections.track_future(serve));
-                    spawned.unwrap_or_else(|error| self.complain(error));
-                }
-            }
+            serve(self, Accepted { stream, peer, permit });
         }
     }
 
     async fn next(&self, listener: &TcpListener) -> (TcpStream, SocketAddr) {
         use io::ErrorKind::{ConnectionAborted, ConnectionReset, Interrupted};
 
-        let mut told = false;
+        let mut reported = false;
         loop {
-            match listener.accept().await {
+            let cause = match listener.accept().await {
                 Ok(accepted) => return accepted,
-                Err(cause)
-                    if matches!(
-                        cause.kind(),
-                        ConnectionAborted | ConnectionReset | Interrupted
-                    ) => {}
-                Err(cause) => {
-                    if !std::mem::replace(&mut told, true) {
-                        self.complain(failed("accept")(cause));
-                    }
-                    tokio::time::sleep(BACKOFF).await;
+                Err(cause) => cause,
+            };
+            if !matches!(cause.kind(), ConnectionAborted | ConnectionReset | Interrupted) {
+                if !std::mem::replace(&mut reported, true) {
+                    self.report(Error::socket("accept")(cause));
                 }
+                tokio::time::sleep(BACKOFF).await;
             }
         }
     }

@@ -10,12 +10,11 @@ use futures_util::future::BoxFuture;
 use socket2::SockRef;
 use tokio::io::Interest;
 use tokio::net::TcpStream;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::ends::{Inlet, Outlet};
-use super::failed;
-use super::listener::Seat;
+use super::io::{Readable, Writable};
 use crate::error::{Error, Kind, Result};
 use crate::pipeline::Chunk;
 use crate::pool::lock;
@@ -30,19 +29,20 @@ pub struct Socket {
     write_timeout: Duration,
     last_read: AtomicUsize,
     /// The system reports a reset once, and to later reads as a clean end.
-    fault: OnceLock<Error>,
+    error: OnceLock<Error>,
     /// Fails the write that is under way, and is then replaced.
     interruption: Mutex<CancellationToken>,
     closed: CancellationToken,
-    _seat: Option<Seat>,
+    /// An accepted socket counts towards `maxConnections` for as long as it holds this.
+    _permit: Option<OwnedSemaphorePermit>,
 }
 
 pub async fn connect(peer: SocketAddr, limit: Duration) -> Result<TcpStream> {
     let stream = timeout(limit, TcpStream::connect(peer)).await.map_err(|_| {
         Error::new(Kind::Timeout, format!("{peer} did not answer within the connectTimeout"))
     })?;
-    let stream = stream.map_err(failed("connect"))?;
-    stream.set_nodelay(true).map_err(failed("connect"))?;
+    let stream = stream.map_err(Error::socket("connect"))?;
+    stream.set_nodelay(true).map_err(Error::socket("connect"))?;
     Ok(stream)
 }
 
@@ -76,20 +76,24 @@ async fn read_some(stream: &TcpStream, size: usize) -> io::Result<Vec<u8>> {
 }
 
 impl Socket {
-    pub fn new(stream: TcpStream, write_timeout: Duration, seat: Option<Seat>) -> Arc<Self> {
+    pub fn new(
+        stream: TcpStream,
+        write_timeout: Duration,
+        permit: Option<OwnedSemaphorePermit>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             stream,
             write_timeout,
             last_read: AtomicUsize::new(0),
-            fault: OnceLock::new(),
+            error: OnceLock::new(),
             interruption: Mutex::default(),
             closed: CancellationToken::new(),
-            _seat: seat,
+            _permit: permit,
         })
     }
 
     pub fn check(&self) -> Result<()> {
-        self.fault.get().cloned().map_or(Ok(()), Err)
+        self.error.get().cloned().map_or(Ok(()), Err)
     }
 
     pub fn available(&self) -> u64 {
@@ -99,7 +103,7 @@ impl Socket {
     pub fn try_write(&self, bytes: &[u8]) -> usize {
         self.stream.try_write(bytes).unwrap_or_else(|cause| {
             if cause.kind() != io::ErrorKind::WouldBlock {
-                self.fail(failed("write")(cause));
+                self.fail(Error::socket("write")(cause));
             }
             0
         })
@@ -120,7 +124,7 @@ impl Socket {
     }
 
     fn fail(&self, error: Error) -> Error {
-        self.fault.get_or_init(|| error).clone()
+        self.error.get_or_init(|| error).clone()
     }
 
     async fn write_all(&self, mut bytes: &[u8]) -> Result<()> {
@@ -128,15 +132,15 @@ impl Socket {
         while !bytes.is_empty() {
             let write = self.stream.async_io(Interest::WRITABLE, || self.stream.try_write(bytes));
             let count = timeout(self.write_timeout, write).await;
-            let count =
-                count.map_or_else(|_| Err(stalled()), |count| count.map_err(failed("write")));
+            let count = count
+                .map_or_else(|_| Err(stalled()), |count| count.map_err(Error::socket("write")));
             bytes = &bytes[count.map_err(|error| self.fail(error))?..];
         }
         Ok(())
     }
 }
 
-impl Inlet for Socket {
+impl Readable for Socket {
     fn read(self: Arc<Self>) -> BoxFuture<'static, Result<Option<Vec<u8>>>> {
         Box::pin(async move {
             let size = 2 * self.last_read.load(Ordering::Relaxed);
@@ -144,14 +148,14 @@ impl Inlet for Socket {
             let Some(bytes) = self.closed.run_until_cancelled(read).await else {
                 return self.check().map(|()| None);
             };
-            let bytes = bytes.map_err(|cause| self.fail(failed("read")(cause)))?;
+            let bytes = bytes.map_err(|cause| self.fail(Error::socket("read")(cause)))?;
             self.last_read.store(bytes.len(), Ordering::Relaxed);
             if bytes.is_empty() { self.check().map(|()| None) } else { Ok(Some(bytes)) }
         })
     }
 }
 
-impl Outlet for Socket {
+impl Writable for Socket {
     fn write(self: Arc<Self>, chunk: Chunk) -> BoxFuture<'static, Result<()>> {
         let interruption = lock(&self.interruption).clone();
         Box::pin(async move {

@@ -9,9 +9,8 @@ use socket2::SockRef;
 use tokio::net::UdpSocket;
 use tokio_util::sync::CancellationToken;
 
-use super::ends::Outlet;
-use super::failed;
-use crate::error::Result;
+use super::io::Writable;
+use crate::error::{Error, Result};
 use crate::pipeline::{Chunk, runtime};
 
 /// The most that one datagram carries over IPv4.
@@ -36,12 +35,12 @@ impl Socket {
             SockRef::from(&socket).set_send_buffer_size(SEND_BUFFER)?;
             Ok((socket.local_addr()?, UdpSocket::from_std(socket)?))
         };
-        let (local, socket) = open().map_err(failed("bind"))?;
+        let (local, socket) = open().map_err(Error::socket("bind"))?;
         Ok((Self { socket, closed: CancellationToken::new() }, local))
     }
 
     pub fn connect(&self, peer: SocketAddr) -> Result<()> {
-        SockRef::from(&self.socket).connect(&peer.into()).map_err(failed("connect"))
+        SockRef::from(&self.socket).connect(&peer.into()).map_err(Error::socket("connect"))
     }
 
     pub fn available(&self) -> u64 {
@@ -73,19 +72,19 @@ impl Socket {
             io::Result::Ok(batch)
         };
         let batch = self.closed.run_until_cancelled(receive).await;
-        batch.unwrap_or(Ok(Vec::new())).map_err(failed("recvmsg"))
+        batch.unwrap_or(Ok(Vec::new())).map_err(Error::socket("recvmsg"))
     }
 
     pub async fn send_to(&self, bytes: &[u8], peer: SocketAddr) -> Result<()> {
-        self.socket.send_to(bytes, peer).await.map(drop).map_err(failed("send"))
+        self.socket.send_to(bytes, peer).await.map(drop).map_err(Error::socket("send"))
     }
 }
 
-impl Outlet for Socket {
+impl Writable for Socket {
     fn write(self: Arc<Self>, chunk: Chunk) -> BoxFuture<'static, Result<()>> {
         Box::pin(async move {
             for datagram in chunk.chunks(LARGEST_SENT) {
-                self.socket.send(datagram).await.map_err(failed("send"))?;
+                self.socket.send(datagram).await.map_err(Error::socket("send"))?;
             }
             Ok(())
         })

@@ -1,12 +1,12 @@
-//! A file as either end of a pipeline.
+//! A file as the source or a sink of a pipeline.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Chunk, Context, Next, Sink, Source, Spares};
+use super::{BufferPool, Chunk, Context, Next, Sink, Source};
 use crate::cached;
 use crate::error::{Error, Result};
 use crate::pool::lower_current_thread;
@@ -18,16 +18,16 @@ const LARGEST_READ: usize = 1024 * 1024;
 
 /// A file whose calls end in bounded time, so not a pipe or a terminal. It is read or written at
 /// its own position.
-pub struct FileEnd {
+pub struct FileEndpoint {
     file: Arc<File>,
     name: String,
     read_size: usize,
     largest_read: usize,
     ended: bool,
-    spares: Spares,
+    buffers: BufferPool,
 }
 
-impl FileEnd {
+impl FileEndpoint {
     /// Errors carry `name`.
     pub fn new(file: File, name: &str) -> Self {
         Self {
@@ -36,7 +36,7 @@ impl FileEnd {
             read_size: FIRST_READ,
             largest_read: LARGEST_READ,
             ended: false,
-            spares: Spares::default(),
+            buffers: BufferPool::default(),
         }
     }
 
@@ -57,13 +57,13 @@ impl FileEnd {
     }
 }
 
-impl Source for FileEnd {
+impl Source for FileEndpoint {
     fn read<'a>(&'a mut self, context: &'a Context) -> BoxFuture<'a, Result<Next>> {
         Box::pin(async move {
             if self.ended {
                 return Ok(Next::End);
             }
-            let (size, mut chunk) = (self.read_size, self.spares.take());
+            let (size, mut chunk) = (self.read_size, self.buffers.take());
             let mut filled = 0;
             if size == FIRST_READ {
                 (filled, self.ended) = cached::read(&self.file, &mut chunk, size);
@@ -74,8 +74,21 @@ impl Source for FileEnd {
                 self.ended = chunk.len() < size;
             }
             self.read_size = self.largest_read.min(2 * size);
-            Ok(if chunk.is_empty() { Next::End } else { Next::Chunk(self.spares.lend(chunk)) })
+            Ok(if chunk.is_empty() { Next::End } else { Next::Chunk(self.buffers.share(chunk)) })
         })
+    }
+
+    fn offer_whole(&mut self, accept: &mut dyn FnMut(Vec<u8>) -> bool) -> Result<Option<u64>> {
+        let mut bytes = Vec::new();
+        let (count, is_whole) = cached::read(&self.file, &mut bytes, FIRST_READ);
+        if is_whole && accept(bytes) {
+            return Ok(Some(count as u64));
+        }
+        if count > 0 {
+            let back = (&*self.file).seek_relative(-(count as i64));
+            back.map_err(|cause| Error::system(&cause, "seek", &self.name))?;
+        }
+        Ok(None)
     }
 
     fn limit_chunks(&mut self, largest: usize) {
@@ -103,7 +116,7 @@ fn fill(
     Ok(chunk)
 }
 
-impl Sink for FileEnd {
+impl Sink for FileEndpoint {
     fn write<'a>(&'a mut self, chunk: Chunk, context: &'a Context) -> BoxFuture<'a, Result<()>> {
         Box::pin(self.call("write", context, move |mut file| {
             reserve(file, chunk.len() as u64);
@@ -117,8 +130,6 @@ impl Sink for FileEnd {
 /// compressing. A failure is left for the write to report.
 #[cfg(target_os = "linux")]
 fn reserve(mut file: &File, size: u64) {
-    use std::io::Seek;
-
     use rustix::fs::{FallocateFlags, fallocate, fstatfs};
 
     const EXT4: rustix::fs::FsWord = 0xef53;

@@ -3,14 +3,14 @@
 mod cores;
 mod priority;
 mod queue;
-mod share;
+mod subtask;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 pub use cores::{available_cores, cpu_quota};
 pub use priority::{at_normal_priority, lower_current_thread, lower_worker_thread};
-pub use queue::{Event, Job, Load, Queue};
-pub use share::{share, sharers};
+pub use queue::{Event, Job, Load, Queue, Work};
+pub use subtask::{Subtask, subtask_threads};
 
 use crate::error::{Error, Kind, Result, catch_panic};
 

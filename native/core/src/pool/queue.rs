@@ -10,21 +10,22 @@ use std::time::{Duration, Instant};
 use super::{Pool, lock};
 use crate::cancel::Cancel;
 use crate::error::{Result, catch_panic};
-use crate::value::{Args, Value};
+use crate::value::Value;
+
+/// A task with its input.
+pub type Work = Box<dyn FnOnce(&Cancel) -> Result<Value> + Send>;
 
 /// Work to run on the pool.
 pub struct Job {
     /// Names the job in events. Lower ids run first.
     pub id: u64,
     /// The work.
-    pub run: fn(Args, &Cancel) -> Result<Value>,
-    /// Its input.
-    pub args: Args,
+    pub work: Work,
     /// Whether to send [`Event::Started`].
     pub announce_start: bool,
 }
 
-/// News of a job, sent from a pool thread.
+/// What a job, a pipeline or a socket reports to JavaScript.
 #[derive(Debug)]
 pub enum Event {
     /// A thread took the job up.
@@ -39,8 +40,8 @@ pub enum Event {
         /// The bytes that it has read.
         bytes: u64,
     },
-    /// A listener has something to tell, which mostly means new work.
-    News {
+    /// A listening socket has an event, which mostly means a new connection or request.
+    Listener {
         /// The listener.
         id: u64,
         /// What happened.
@@ -144,7 +145,7 @@ impl Queue {
             (self.report)(Event::Started { id });
         }
         let started = Instant::now();
-        let result = catch_panic(|| (job.run)(job.args, &cancel));
+        let result = catch_panic(|| (job.work)(&cancel));
         let ran = started.elapsed();
         lock(&self.state).running.retain(|job| job.0 != id);
         (self.report)(Event::Finished { id, result, waited: started - submitted, ran });
@@ -159,10 +160,10 @@ mod tests {
     use crate::error::Kind;
     use crate::pool::Settings;
 
-    type Run = fn(Args, &Cancel) -> Result<Value>;
+    type Run = fn(&Cancel) -> Result<Value>;
 
-    const NOTHING: Run = |_, _| Ok(Value::Nothing);
-    const UNTIL_CANCELLED: Run = |_, cancel| loop {
+    const NOTHING: Run = |_| Ok(Value::Nothing);
+    const UNTIL_CANCELLED: Run = |cancel| loop {
         cancel.check()?;
         std::thread::yield_now();
     };
@@ -178,7 +179,7 @@ mod tests {
         }
 
         fn submit(&self, id: u64, run: Run, announce_start: bool) {
-            self.1.submit(&self.0, Job { id, run, args: Args::new(vec![]), announce_start });
+            self.1.submit(&self.0, Job { id, work: Box::new(run), announce_start });
         }
 
         fn block(&self) {
@@ -197,7 +198,7 @@ mod tests {
     #[test]
     fn a_panic_fails_one_job() {
         let rig = Rig::new(1);
-        rig.submit(1, |_, _| panic!("on purpose"), false);
+        rig.submit(1, |_| panic!("on purpose"), false);
         rig.submit(2, NOTHING, false);
         assert_eq!([rig.finished(), rig.finished()], [(1, Some(Kind::Internal)), (2, None)]);
     }

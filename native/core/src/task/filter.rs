@@ -1,63 +1,91 @@
 //! The filters as tasks: a chunk at a time for streams, or a whole input at once.
 
-use std::sync::Arc;
+use serde::Deserialize;
 
+use crate::args::{Data, Shared};
 use crate::cancel::Cancel;
 use crate::error::{Error, Kind, Result};
-use crate::filter::{self, Stage};
-use crate::value::{Args, Data, Handle, Value};
+use crate::filter::{Spec, Stage};
+use crate::value::{External, Value, record};
 
 /// The largest result in one piece, which every supported Node can hold in a Buffer.
 const LARGEST_RESULT: usize = i32::MAX as usize;
 
-/// Takes a filter's name and arguments, and gives its [`Stage`].
-pub fn open(args: Args, _: &Cancel) -> Result<Value> {
-    Ok(Value::Handle(Handle::new(filter::open(args)?)))
+#[derive(Deserialize)]
+pub struct StageArgs {
+    stage: Shared<Stage>,
 }
 
-/// Takes a stage, bytes, and whether to convert them all or do just one step. Gives
-/// `[output, bytes taken]`.
-pub fn feed(mut args: Args, cancel: &Cancel) -> Result<Value> {
-    let (stage, input): (Arc<Stage>, Vec<u8>) = (args.take()?, args.take()?);
+#[derive(Deserialize)]
+pub struct FeedArgs {
+    stage: Shared<Stage>,
+    input: Data,
+    /// Whether to convert all of the input, and not just do one step.
+    whole: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OnceArgs {
+    filter: Spec,
+    input: Data,
+    /// Whether the result is a string.
+    as_text: bool,
+}
+
+/// Gives the [`Stage`] of a new filter.
+pub fn open(spec: Spec) -> Result<Value> {
+    Ok(Value::External(External::new(spec.open()?)))
+}
+
+/// Gives the output, and how many bytes of the input it took.
+pub fn feed(args: FeedArgs, cancel: &Cancel) -> Result<Value> {
+    let FeedArgs { stage: Shared(stage), input: Data(input), whole } = args;
     let mut output = Vec::new();
-    let taken = if args.take()? {
+    let taken = if whole {
         feed_all(&stage, &input, &mut output, cancel)?;
         input.len()
     } else {
         stage.step(&input, &mut output)?
     };
-    Ok(Value::List(vec![Value::Bytes(output), Value::Number(taken as f64)]))
+    Ok(record! { output: output, taken: taken })
 }
 
-/// Takes a stage, and gives its tail.
-pub fn finish(mut args: Args, _: &Cancel) -> Result<Value> {
+/// Gives what a stage can pass on without ending its stream.
+pub fn flush(args: StageArgs) -> Result<Value> {
     let mut output = Vec::new();
-    args.take::<Arc<Stage>>()?.finish(&mut output)?;
-    Ok(Value::Bytes(output))
+    args.stage.0.flush(&mut output)?;
+    Ok(output.into())
 }
 
-/// Takes a finished stage, and gives its digest if it has one.
-pub fn digest(mut args: Args, _: &Cancel) -> Result<Value> {
-    Ok(args.take::<Arc<Stage>>()?.digest().map_or(Value::Nothing, Value::Bytes))
-}
-
-/// Takes a stage whose stream was given up.
-pub fn discard(mut args: Args, _: &Cancel) -> Result<Value> {
-    args.take::<Arc<Stage>>()?.discard();
-    Ok(Value::Nothing)
-}
-
-/// Takes the input, whether the result is a string, and then a filter's name and arguments.
-pub fn once(mut args: Args, cancel: &Cancel) -> Result<Value> {
-    let (Data(input), as_text) = (args.take()?, args.take()?);
-    let stage = filter::open(args)?;
+/// Ends a stage's stream, and gives its tail.
+pub fn finish(args: StageArgs) -> Result<Value> {
     let mut output = Vec::new();
-    feed_all(&stage, &input, &mut output, cancel)?;
+    args.stage.0.finish(&mut output)?;
+    Ok(output.into())
+}
+
+/// Gives the digest of a finished stage, if it has one.
+pub fn digest(args: StageArgs) -> Value {
+    args.stage.0.digest().into()
+}
+
+/// Frees a stage whose stream was given up.
+pub fn discard(args: StageArgs) -> Value {
+    args.stage.0.discard();
+    Value::Nothing
+}
+
+/// Takes a whole input through a new filter.
+pub fn once(args: OnceArgs, cancel: &Cancel) -> Result<Value> {
+    let stage = args.filter.open()?;
+    let mut output = Vec::new();
+    feed_all(&stage, &args.input.0, &mut output, cancel)?;
     stage.finish(&mut output)?;
-    if as_text {
+    if args.as_text {
         return String::from_utf8(output).map(Value::Text).map_err(Error::internal);
     }
-    Ok(Value::Bytes(output))
+    Ok(output.into())
 }
 
 fn feed_all(stage: &Stage, mut input: &[u8], output: &mut Vec<u8>, cancel: &Cancel) -> Result<()> {

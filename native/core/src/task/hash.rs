@@ -1,23 +1,33 @@
 //! The digest of a whole input.
 
+use serde::Deserialize;
+
+use crate::args::Data;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::filter::Hasher;
-use crate::value::{Args, Data, Value};
+use crate::value::Value;
 
 /// The work between two looks at the cancel flag: a few milliseconds of either.
 const BYTES_AT_ONCE: usize = 1024 * 1024;
 const ITERATIONS_AT_ONCE: u32 = 4096;
 
-/// Takes the algorithm, the input and the number of iterations.
-pub fn hash(mut args: Args, cancel: &Cancel) -> Result<Value> {
-    let mut hasher = Hasher::new(&args.take::<String>()?)?;
-    for chunk in args.take::<Data>()?.0.chunks(BYTES_AT_ONCE) {
+#[derive(Deserialize)]
+pub struct HashArgs {
+    algorithm: String,
+    input: Data,
+    /// How often to hash, which is at least once.
+    iterations: u64,
+}
+
+pub fn hash(args: HashArgs, cancel: &Cancel) -> Result<Value> {
+    let mut hasher = Hasher::new(&args.algorithm)?;
+    for chunk in args.input.0.chunks(BYTES_AT_ONCE) {
         cancel.check()?;
         hasher.update(chunk);
     }
     let mut digest = hasher.finalize();
-    let mut left = args.take::<f64>()? as u64 - 1;
+    let mut left = args.iterations - 1;
     while left > 0 {
         cancel.check()?;
         let times = left.min(ITERATIONS_AT_ONCE.into());

@@ -8,7 +8,6 @@ use base64::engine::{DecodePaddingMode, GeneralPurposeConfig};
 
 use crate::error::{Error, Result};
 use crate::filter::Filter;
-use crate::value::Args;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const SCHEME: &[u8] = b"data:";
@@ -42,13 +41,12 @@ struct Decoder<E> {
     offset: u64,
 }
 
-/// Takes no arguments.
-pub fn open(_: &mut Args) -> Result<Box<dyn Filter>> {
+pub fn open() -> Box<dyn Filter> {
     let config = GeneralPurposeConfig::new()
         .with_decode_padding_mode(DecodePaddingMode::RequireNone)
         .with_decode_allow_trailing_bits(true);
     let engine = super::engine(false, config);
-    Ok(Box::new(Decoder { engine, head: Some(vec![]), digits: vec![], padding: 0, offset: 0 }))
+    Box::new(Decoder { engine, head: Some(vec![]), digits: vec![], padding: 0, offset: 0 })
 }
 
 /// Where the payload starts, or `None` if it takes more input to tell.

@@ -2,10 +2,10 @@
 
 use base64::Engine;
 use base64::engine::GeneralPurposeConfig;
+use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::filter::Filter;
-use crate::value::Args;
 
 struct Encoder<E> {
     engine: E,
@@ -13,11 +13,15 @@ struct Encoder<E> {
     held: Vec<u8>,
 }
 
-/// Takes whether to use the URL alphabet, which as in Node goes without padding.
-pub fn open(args: &mut Args) -> Result<Box<dyn Filter>> {
-    let url: bool = args.take()?;
+#[derive(Deserialize)]
+pub struct Options {
+    /// Whether to use the URL alphabet, which as in Node goes without padding.
+    pub url: bool,
+}
+
+pub fn open(Options { url }: Options) -> Box<dyn Filter> {
     let engine = super::engine(url, GeneralPurposeConfig::new().with_encode_padding(!url));
-    Ok(Box::new(Encoder { engine, held: Vec::new() }))
+    Box::new(Encoder { engine, held: Vec::new() })
 }
 
 impl<E: Engine> Encoder<E> {

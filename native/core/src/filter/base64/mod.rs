@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::GeneralPurposeConfig;
 
 pub use self::decode::open as decoder;
-pub use self::encode::open as encoder;
+pub use self::encode::{Options as EncodeOptions, open as encoder};
 
 /// The SIMD engine, which checks for the instructions when it is made.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]

@@ -6,13 +6,14 @@ mod encode;
 mod locate;
 mod utf8;
 
+use serde::Deserialize;
+
 use self::charset::Charset;
 use self::decode::{Decoder, room_for};
 use self::encode::{Encoder, Unmappable};
 use self::locate::Locator;
 use super::Filter;
 use crate::error::{Error, Result};
-use crate::value::Args;
 
 const BLOCK: usize = 8 * 1024;
 const BYTE_ORDER_MARK: u16 = 0xfeff;
@@ -30,13 +31,28 @@ struct Transcoder {
     adds_mark: bool,
 }
 
-/// Takes the two labels, `fatal`, and whether to `"keep"`, `"strip"` or `"add"` a byte order mark.
-pub fn open(args: &mut Args) -> Result<Box<dyn Filter>> {
-    let from = Charset::find(&args.take::<String>()?)?;
-    let to = Charset::find(&args.take::<String>()?)?;
-    let (fatal, mark): (bool, String) = (args.take()?, args.take()?);
-    let adds_mark = to.is_unicode() && (mark == "add" || (mark == "keep" && to.is_marked()));
-    let passes_mark = mark == "keep" && !adds_mark && !from.is_marked() && to.is_unicode();
+#[derive(Deserialize)]
+pub struct Options {
+    pub from: String,
+    pub to: String,
+    /// Whether malformed input and a character that the target lacks are errors.
+    pub fatal: bool,
+    pub bom: Bom,
+}
+
+/// What to do about a byte order mark.
+#[derive(Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Bom {
+    Keep,
+    Strip,
+    Add,
+}
+
+pub fn open(Options { from, to, fatal, bom }: Options) -> Result<Box<dyn Filter>> {
+    let (from, to) = (Charset::find(&from)?, Charset::find(&to)?);
+    let adds_mark = to.is_unicode() && (bom == Bom::Add || (bom == Bom::Keep && to.is_marked()));
+    let passes_mark = bom == Bom::Keep && !adds_mark && !from.is_marked() && to.is_unicode();
     Ok(Box::new(Transcoder {
         from,
         to,

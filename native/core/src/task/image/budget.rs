@@ -13,32 +13,32 @@ use crate::pool::lock;
 const POLL: Duration = Duration::from_millis(20);
 
 /// Admits jobs in the order in which they come, so that small ones cannot starve a large one.
-pub struct Budget {
+pub struct MemoryBudget {
     state: Mutex<State>,
     changed: Condvar,
 }
 
 struct State {
-    leased: u64,
+    reserved: u64,
     tickets: u64,
     waiting: VecDeque<u64>,
 }
 
 /// Gives its bytes back when dropped.
-pub struct Lease<'a> {
-    budget: &'a Budget,
+pub struct Reservation<'a> {
+    budget: &'a MemoryBudget,
     bytes: u64,
 }
 
-impl Budget {
+impl MemoryBudget {
     pub const fn new() -> Self {
-        let state = State { leased: 0, tickets: 0, waiting: VecDeque::new() };
+        let state = State { reserved: 0, tickets: 0, waiting: VecDeque::new() };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
     /// Waits until `bytes` fit under `limit` beside the running jobs. Those never wait for
     /// anything, so the wait ends.
-    pub fn reserve(&self, bytes: u64, limit: u64, cancel: &Cancel) -> Result<Lease<'_>> {
+    pub fn reserve(&self, bytes: u64, limit: u64, cancel: &Cancel) -> Result<Reservation<'_>> {
         if bytes > limit {
             let (needed, limit) = (bytes.div_ceil(1 << 20), limit >> 20);
             let message = format!(
@@ -54,13 +54,13 @@ impl Budget {
             if let Err(error) = cancel.check() {
                 break Err(error);
             }
-            let total = state.leased + bytes;
+            let total = state.reserved + bytes;
             if state.waiting.front() == Some(&ticket) && total <= limit {
-                if obtainable(total) {
-                    state.leased = total;
-                    break Ok(Lease { budget: self, bytes });
+                if can_allocate(total) {
+                    state.reserved = total;
+                    break Ok(Reservation { budget: self, bytes });
                 }
-                if state.leased == 0 {
+                if state.reserved == 0 {
                     break Err(out_of_memory());
                 }
             }
@@ -73,16 +73,16 @@ impl Budget {
     }
 }
 
-impl Drop for Lease<'_> {
+impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        lock(&self.budget.state).leased -= self.bytes;
+        lock(&self.budget.state).reserved -= self.bytes;
         self.budget.changed.notify_all();
     }
 }
 
 /// Whether the system would grant so much, as under `ulimit -v` it may not. Some codecs abort the
 /// process when an allocation fails, so this asks first. It touches no page.
-fn obtainable(bytes: u64) -> bool {
+fn can_allocate(bytes: u64) -> bool {
     let mut trial = Vec::<u8>::new();
     let granted = usize::try_from(bytes).is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());
     std::hint::black_box(&mut trial);
@@ -97,13 +97,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn leases_never_add_up_to_more_than_the_limit() {
-        let (budget, held) = (&Budget::new(), &AtomicU64::new(0));
+    fn reservations_never_add_up_to_more_than_the_limit() {
+        let (budget, held) = (&MemoryBudget::new(), &AtomicU64::new(0));
         thread::scope(|scope| {
             for bytes in [10, 40, 60, 100] {
                 scope.spawn(move || {
                     for _ in 0..50 {
-                        let _lease = budget.reserve(bytes, 100, &Cancel::default()).unwrap();
+                        let _reservation = budget.reserve(bytes, 100, &Cancel::default()).unwrap();
                         assert!(held.fetch_add(bytes, Ordering::SeqCst) + bytes <= 100);
                         thread::yield_now();
                         held.fetch_sub(bytes, Ordering::SeqCst);
@@ -111,12 +111,12 @@ mod tests {
                 });
             }
         });
-        assert_eq!(lock(&budget.state).leased, 0);
+        assert_eq!(lock(&budget.state).reserved, 0);
     }
 
     #[test]
     fn a_cancelled_job_gives_up_its_place() {
-        let (budget, cancel) = (Budget::new(), Cancel::default());
+        let (budget, cancel) = (MemoryBudget::new(), Cancel::default());
         let _running = budget.reserve(60, 100, &cancel).unwrap();
         thread::scope(|scope| {
             let waiter = scope.spawn(|| budget.reserve(60, 100, &cancel).err());
@@ -132,7 +132,10 @@ mod tests {
     #[test]
     fn what_can_never_fit_is_refused() {
         let refusal = |bytes, limit| {
-            Budget::new().reserve(bytes, limit, &Cancel::default()).err().map(|error| error.kind)
+            MemoryBudget::new()
+                .reserve(bytes, limit, &Cancel::default())
+                .err()
+                .map(|error| error.kind)
         };
         assert_eq!(refusal(101, 100), Some(Kind::TooLarge));
         assert_eq!(refusal(1 << 62, u64::MAX), Some(Kind::NoResources));

@@ -1,39 +1,43 @@
-//! The background: bars around a picture, and what shows through it.
+//! The background: the padding around a picture, and what shows through it.
 
-use super::codec::Output;
+use serde::Deserialize;
+
+use super::codec::OutputFormat;
 use super::colour::map_pixels;
 use super::raster::{Layout, Raster, Size};
 use crate::error::{Error, Kind, Result};
-use crate::value::{Args, Value};
 
 type Rgba = [u8; 4];
 
 const BLACK: Rgba = [0, 0, 0, 255];
 const WHITE: Rgba = [255; 4];
 
-/// Takes nothing, a CSS colour, or a list of four channels.
-pub fn read_background(value: Value) -> Result<Option<Rgba>> {
-    match value {
-        Value::Nothing => Ok(None),
-        Value::Text(text) => match csscolorparser::parse(&text) {
-            Ok(colour) => Ok(Some(colour.to_rgba8())),
-            Err(_) => {
-                let message = format!("background must be a CSS colour, but is {text:?}");
-                Err(Error::new(Kind::InvalidArgument, message))
+/// A colour as the caller gave it.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Background {
+    Css(String),
+    Channels(Rgba),
+}
+
+impl Background {
+    pub fn into_rgba(self) -> Result<Rgba> {
+        match self {
+            Self::Channels(channels) => Ok(channels),
+            Self::Css(text) => {
+                csscolorparser::parse(&text).map(|css| css.to_rgba8()).map_err(|_| {
+                    let message = format!("background must be a CSS colour, but is {text:?}");
+                    Error::new(Kind::InvalidArgument, message)
+                })
             }
-        },
-        Value::List(channels) => {
-            let mut list = Args::new(channels);
-            Ok(Some([list.take()?, list.take()?, list.take()?, list.take()?]))
         }
-        _ => Err(Error::internal("expected a colour")),
     }
 }
 
-/// The colour of the bars.
-pub fn bars(background: Option<Rgba>, output: Output) -> Rgba {
+/// The colour of the padding around a picture that does not fill its canvas.
+pub fn padding_colour(background: Option<Rgba>, output: OutputFormat) -> Rgba {
     let colour = background.unwrap_or(BLACK);
-    if output == Output::Jpeg { over(colour, WHITE) } else { colour }
+    if output == OutputFormat::Jpeg { over(colour, WHITE) } else { colour }
 }
 
 /// Lays a picture over the background, and that over white.
@@ -41,11 +45,11 @@ pub fn flatten(mut picture: Raster, background: Option<Rgba>) -> Raster {
     if picture.layout != Layout::Rgba {
         return picture;
     }
-    let paper = over(background.unwrap_or(WHITE), WHITE);
+    let backdrop = over(background.unwrap_or(WHITE), WHITE);
     let bytes = &mut picture.bytes;
     let pixels = bytes.len() / 4;
     for index in 0..pixels {
-        let pixel = over(bytes.as_chunks().0[index], paper);
+        let pixel = over(bytes.as_chunks().0[index], backdrop);
         bytes[3 * index..][..3].copy_from_slice(&pixel[..3]);
     }
     bytes.truncate(3 * pixels);

@@ -6,7 +6,7 @@ use moxcms::{
     ColorProfile, DataColorSpace, TransferCharacteristics, Transform8BitExecutor, TransformOptions,
 };
 
-use super::press;
+use super::cmyk;
 use super::raster::{Layout, Raster};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -79,7 +79,7 @@ fn convert_plainly(from: &[u8], layout: Layout, to: &mut [u8]) {
     match layout {
         Layout::Grey => map_pixels(from, to, |[grey]| [grey; 3]),
         Layout::GreyAlpha => map_pixels(from, to, |[grey, alpha]| [grey, grey, grey, alpha]),
-        Layout::InvertedCmyk => map_pixels(from, to, press::print),
+        Layout::InvertedCmyk => map_pixels(from, to, cmyk::to_srgb),
         Layout::Rgb | Layout::Rgba => to.copy_from_slice(from),
     }
 }

@@ -1,10 +1,12 @@
 //! What `width`, `height` and `fit` mean. The arithmetic rounds as sharp's does.
 
+use serde::Deserialize;
+
 use super::orientation::Orientation;
 use super::raster::Size;
-use crate::error::{Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
 pub enum Fit {
     Cover,
     Contain,
@@ -13,28 +15,17 @@ pub enum Fit {
     Outside,
 }
 
-impl Fit {
-    pub fn named(name: &str) -> Result<Self> {
-        match name {
-            "cover" => Ok(Self::Cover),
-            "contain" => Ok(Self::Contain),
-            "fill" => Ok(Self::Fill),
-            "inside" => Ok(Self::Inside),
-            "outside" => Ok(Self::Outside),
-            _ => Err(Error::internal(format_args!("no fit {name}"))),
-        }
-    }
-}
-
-#[derive(Debug)]
-pub struct Request {
+/// The size that the caller asked for.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Geometry {
     pub width: Option<u32>,
     pub height: Option<u32>,
     pub fit: Fit,
     pub without_enlargement: bool,
 }
 
-impl Request {
+impl Geometry {
     /// The source pixels to one pixel of the result, across and down.
     fn shrinks(&self, upright: Size) -> [f64; 2] {
         let (width, height) = (f64::from(upright.width), f64::from(upright.height));
@@ -77,18 +68,18 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(request: &Request, stored: Size, orientation: Orientation) -> Self {
-        let upright = orientation.turn(stored);
-        let [across, down] = request.shrinks(upright);
-        let x = Side::new(upright.width, across, request.width, request.fit);
-        let y = Side::new(upright.height, down, request.height, request.fit);
+    pub fn new(geometry: &Geometry, stored: Size, orientation: Orientation) -> Self {
+        let upright = orientation.oriented_size(stored);
+        let [across, down] = geometry.shrinks(upright);
+        let x = Side::new(upright.width, across, geometry.width, geometry.fit);
+        let y = Side::new(upright.height, down, geometry.height, geometry.fit);
         let (mirror_x, mirror_y) = orientation.mirrors();
         let enlarges = across.min(down) < 1.0;
         let mut window = [x.span(mirror_x, enlarges), y.span(mirror_y, enlarges)];
         if orientation.transposes() {
             window.reverse();
         }
-        let resized = orientation.turn(Size::new(x.shown, y.shown));
+        let resized = orientation.oriented_size(Size::new(x.shown, y.shown));
         Self { window, resized, canvas: Size::new(x.canvas, y.canvas) }
     }
 }
@@ -150,15 +141,15 @@ mod tests {
             without_enlargement: bool,
             number in 1..=8u32,
         ) {
-            let request = Request { width, height, fit, without_enlargement };
+            let geometry = Geometry { width, height, fit, without_enlargement };
             let orientation = Orientation::numbered(number);
-            let plan = Plan::new(&request, Size::new(stored.0, stored.1), orientation);
+            let plan = Plan::new(&geometry, Size::new(stored.0, stored.1), orientation);
             let counts = [plan.resized.width, plan.resized.height];
             for (Span { start, end }, count) in plan.window.into_iter().zip(counts) {
                 let pixel = (end - start) / f64::from(count);
                 prop_assert!(pixel > 0.0 && start + pixel > 0.0 && end - pixel < 1.0);
             }
-            let shown = orientation.turn(plan.resized);
+            let shown = orientation.oriented_size(plan.resized);
             prop_assert!((1..=plan.canvas.width).contains(&shown.width));
             prop_assert!((1..=plan.canvas.height).contains(&shown.height));
         }

@@ -4,21 +4,25 @@
 
 mod budget;
 mod canvas;
+mod cmyk;
 mod codec;
 mod colour;
 mod geometry;
 mod orientation;
-mod press;
 mod raster;
 mod resample;
 
-use self::budget::Budget;
-use self::codec::{Format, Header, Output};
-use self::geometry::{Fit, Plan, Request};
+use serde::Deserialize;
+
+use self::budget::MemoryBudget;
+use self::canvas::Background;
+use self::codec::{Format, Header, OutputFormat};
+use self::geometry::{Geometry, Plan};
 use self::raster::Size;
+use crate::args::Data;
 use crate::cancel::Cancel;
 use crate::error::{Error, Kind, Result};
-use crate::value::{Args, Value};
+use crate::value::{Value, record};
 
 /// Past this, the resampler's fixed-point weights grow too coarse for a reduction to one pixel.
 const MAX_INPUT_SIDE: u32 = 1 << 17;
@@ -26,63 +30,74 @@ const MAX_OUTPUT_PIXELS: u64 = 1 << 28;
 /// Covers the tables and row buffers that do not grow with the picture.
 const FIXED_MEMORY: u64 = 4 << 20;
 
-static BUDGET: Budget = Budget::new();
+static BUDGET: MemoryBudget = MemoryBudget::new();
 
-/// `(bytes)` to `[format, width, height, has alpha, orientation]`.
-pub fn metadata(mut args: Args, _: &Cancel) -> Result<Value> {
-    let bytes: Vec<u8> = args.take()?;
-    let format = Format::of(&bytes)?;
-    let Header { size, layout, orientation, .. } = *format.open(bytes)?.header();
-    let upright = orientation.turn(size);
-    Ok(Value::List(vec![
-        Value::Text(format.name().to_lowercase()),
-        Value::Number(upright.width.into()),
-        Value::Number(upright.height.into()),
-        Value::Bool(layout.has_alpha()),
-        Value::Number(orientation.number().into()),
-    ]))
+#[derive(Deserialize)]
+pub struct MetadataArgs {
+    input: Data,
 }
 
-/// `(bytes, width, height, fit, without enlargement, background, format, quality, most pixels,
-/// most memory)` to the new file.
-pub fn resize(mut args: Args, cancel: &Cancel) -> Result<Value> {
-    let bytes: Vec<u8> = args.take()?;
-    let request = Request {
-        width: args.take()?,
-        height: args.take()?,
-        fit: Fit::named(&args.take::<String>()?)?,
-        without_enlargement: args.take()?,
-    };
-    let background = canvas::read_background(args.take()?)?;
-    let wanted: Option<String> = args.take()?;
-    let quality: u8 = args.take()?;
-    let max_pixels = args.take::<f64>()? as u64;
-    let max_memory = args.take::<f64>()? as u64;
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResizeArgs {
+    input: Data,
+    geometry: Geometry,
+    background: Option<Background>,
+    format: Option<OutputFormat>,
+    quality: u8,
+    /// The limit on the pixels of the input.
+    #[serde(deserialize_with = "crate::args::limit")]
+    max_pixels: u64,
+    /// The limit on the bytes that all running resizes use together.
+    #[serde(deserialize_with = "crate::args::limit")]
+    max_memory: u64,
+}
+
+/// Describes an image from its headers.
+pub fn metadata(MetadataArgs { input: Data(bytes) }: MetadataArgs) -> Result<Value> {
+    let format = Format::of(&bytes)?;
+    let Header { size, layout, orientation, .. } = *format.open(bytes)?.header();
+    let upright = orientation.oriented_size(size);
+    Ok(record! {
+        format: format.name().to_lowercase(),
+        width: upright.width,
+        height: upright.height,
+        hasAlpha: layout.has_alpha(),
+        orientation: orientation.number(),
+    })
+}
+
+/// Gives the new file.
+pub fn resize(args: ResizeArgs, cancel: &Cancel) -> Result<Value> {
+    let ResizeArgs { input: Data(bytes), geometry, quality, max_pixels, max_memory, .. } = args;
+    let background = args.background.map(Background::into_rgba).transpose()?;
 
     let format = Format::of(&bytes)?;
-    let output = Output::choose(wanted.as_deref(), format)?;
-    let source = format.open(bytes)?;
-    let header = source.header().clone();
+    let output = args.format.unwrap_or(OutputFormat::default_for(format));
+    let decoder = format.open(bytes)?;
+    let header = decoder.header().clone();
     check_input(header.size, max_pixels)?;
 
-    let reduction = source.reduction(request.shrink(header.orientation.turn(header.size)));
-    let plan = Plan::new(&request, reduction.nominal, header.orientation);
+    let decode_scale =
+        decoder.decode_scale(geometry.shrink(header.orientation.oriented_size(header.size)));
+    let plan = Plan::new(&geometry, decode_scale.nominal, header.orientation);
     check_output(plan.canvas, output)?;
 
     // The stages free their inputs as they go, so the peak is in one half or the other.
-    let reading = reduction.memory + resample::memory(reduction.decoded, header.layout, &plan);
+    let reading =
+        decode_scale.memory + resample::memory(decode_scale.decoded, header.layout, &plan);
     let profile = header.profile.as_deref();
     let writing = output.memory(plan.canvas) + colour::memory(profile);
-    let _lease = BUDGET.reserve(reading.max(writing) + FIXED_MEMORY, max_memory, cancel)?;
+    let _reservation = BUDGET.reserve(reading.max(writing) + FIXED_MEMORY, max_memory, cancel)?;
 
-    let picture = source.decode(&reduction, cancel)?;
-    let picture = resample::resample(picture, reduction.extent, &plan, cancel)?;
+    let picture = decoder.decode(&decode_scale, cancel)?;
+    let picture = resample::resample(picture, decode_scale.extent, &plan, cancel)?;
     let picture = colour::to_srgb(picture, profile, cancel)?;
     let mut picture = header.orientation.apply(picture, cancel)?;
-    if output == Output::Jpeg {
+    if output == OutputFormat::Jpeg {
         picture = canvas::flatten(picture, background);
     }
-    let picture = canvas::pad(picture, plan.canvas, canvas::bars(background, output))?;
+    let picture = canvas::pad(picture, plan.canvas, canvas::padding_colour(background, output))?;
     output.encode(&picture, quality, cancel).map(Value::Bytes)
 }
 
@@ -98,7 +113,7 @@ fn check_input(size: Size, max_pixels: u64) -> Result<()> {
     Err(Error::new(Kind::TooLarge, format!("The image is {size}, which is {limit}")))
 }
 
-fn check_output(size: Size, output: Output) -> Result<()> {
+fn check_output(size: Size, output: OutputFormat) -> Result<()> {
     let limit = if size.longer_side() > output.max_side() {
         format!("{} pixels a side in this format", output.max_side())
     } else if size.pixels() > MAX_OUTPUT_PIXELS {

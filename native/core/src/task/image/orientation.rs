@@ -39,7 +39,7 @@ impl Orientation {
     }
 
     /// The upright size for a stored one, or the reverse.
-    pub fn turn(self, size: Size) -> Size {
+    pub fn oriented_size(self, size: Size) -> Size {
         if self.transposes() { Size::new(size.height, size.width) } else { size }
     }
 
@@ -53,7 +53,7 @@ impl Orientation {
     }
 
     fn rearrange<const CHANNELS: usize>(self, stored: &Raster, cancel: &Cancel) -> Result<Raster> {
-        let mut upright = Raster::new(self.turn(stored.size), stored.layout)?;
+        let mut upright = Raster::new(self.oriented_size(stored.size), stored.layout)?;
         let (width, height) = (upright.size.width as usize, upright.size.height as usize);
         let (step_x, step_y) = if self.transposes() { (height, 1) } else { (1, width) };
         let (mirror_x, mirror_y) = self.mirrors();

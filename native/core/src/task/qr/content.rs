@@ -2,12 +2,33 @@
 
 use qrcode::bits::Bits;
 use qrcode::{EcLevel, Version};
+use serde::Deserialize;
 
-use super::segment::{self, KanjiCodes, Segment};
+use super::segment::{self, KanjiCodes, Segment, SegmentArgs};
 use crate::error::{Error, Kind, Result};
-use crate::value::{Args, FromValue, Value};
 
 const LAST_VERSION: u8 = 40;
+
+#[derive(Deserialize)]
+pub struct ContentArgs {
+    /// A text to split into segments.
+    text: Option<String>,
+    /// In place of a text, segments to keep as they are.
+    segments: Option<Vec<SegmentArgs>>,
+    /// The two-bit code that the error correction level has in the format information.
+    level: u8,
+    version: Option<u8>,
+    mask: Option<u8>,
+    /// The characters of the text that may use kanji mode.
+    kanji: Option<Vec<Kanji>>,
+}
+
+#[derive(Deserialize)]
+struct Kanji {
+    character: char,
+    /// In Shift JIS.
+    code: u16,
+}
 
 /// Segments that are known to fit a version.
 pub struct Content {
@@ -19,20 +40,15 @@ pub struct Content {
 }
 
 impl Content {
-    /// Reads `data, level, version?, mask?, kanji?`.
-    ///
-    /// `data` is a text to split, or a list of `[mode, bytes]` to keep as it is. `level` is the
-    /// two-bit code of the format information. `kanji` lists `[character, Shift JIS code]`.
-    pub fn read(args: &mut Args) -> Result<Self> {
-        let data: Value = args.take()?;
-        let level =
-            [EcLevel::M, EcLevel::L, EcLevel::H, EcLevel::Q][usize::from(args.take::<u8>()?)];
-        let chosen: Option<u8> = args.take()?;
-        let mask = args.take()?;
-        let kanji = read_kanji(args.take::<Option<_>>()?.unwrap_or_default())?;
+    /// Splits the text if need be, and finds the version.
+    pub fn new(args: ContentArgs) -> Result<Self> {
+        let ContentArgs { text, segments, level, version: chosen, mask, kanji } = args;
+        let level = [EcLevel::M, EcLevel::L, EcLevel::H, EcLevel::Q][usize::from(level)];
+        let kanji = kanji.into_iter().flatten().map(|each| (each.character, each.code));
+        let kanji: KanjiCodes = kanji.collect();
 
-        let segments = match data {
-            Value::Text(text) => {
+        let segments = match text {
+            Some(text) => {
                 // The best split depends on the header sizes, and those on the version. A guess
                 // from the unmerged runs breaks the circle.
                 let runs = segment::runs(&text, &kanji);
@@ -40,11 +56,7 @@ impl Content {
                 let guess = chosen.or_else(|| smallest_version(1, level, sizes));
                 segment::merge(&runs, normal(guess.unwrap_or(LAST_VERSION)), &kanji)
             }
-            list => Vec::<Args>::from_value(list)
-                .ok_or_else(|| Error::internal("expected a text or segments"))?
-                .into_iter()
-                .map(Segment::read)
-                .collect::<Result<_>>()?,
+            None => segments.into_iter().flatten().map(Segment::new).collect::<Result<_>>()?,
         };
 
         let sizes = || segments.iter().map(|segment| (segment.mode, segment.length()));
@@ -70,14 +82,6 @@ impl Content {
 /// The `qrcode` crate's name for a version.
 pub fn normal(version: u8) -> Version {
     Version::Normal(version.into())
-}
-
-fn read_kanji(pairs: Vec<Args>) -> Result<KanjiCodes> {
-    let read = |mut pair: Args| {
-        let character = char::from_u32(pair.take()?).ok_or_else(|| Error::internal("bad kanji"))?;
-        Ok((character, pair.take::<u32>()? as u16))
-    };
-    pairs.into_iter().map(read).collect()
 }
 
 fn smallest_version<I>(first: u8, level: EcLevel, sizes: impl Fn() -> I) -> Option<u8>

@@ -1,13 +1,14 @@
 //! The forms in which a symbol can be drawn.
 
+use serde::Deserialize;
+
 use super::grid::Grid;
-use super::png::Png;
-use super::raster::Raster;
+use super::png::{Png, PngArgs};
+use super::raster::{Raster, RasterArgs};
 use super::svg::Svg;
 use super::text;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::value::Args;
 
 pub enum Picture {
     Png(Png),
@@ -24,18 +25,27 @@ pub enum Picture {
     },
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum PictureArgs {
+    Png(PngArgs),
+    Pixels { raster: RasterArgs },
+    Svg(Svg),
+    Utf8 { margin: usize, inverted: bool },
+    Terminal,
+    SmallTerminal { inverted: bool },
+}
+
 impl Picture {
-    /// Reads a list of the form's name and its settings, for a symbol of `size` modules a side.
-    pub fn read(args: &mut Args, size: usize) -> Result<Self> {
-        let mut args: Args = args.take()?;
-        Ok(match args.take::<String>()?.as_str() {
-            "png" => Self::Png(Png::read(&mut args, size)?),
-            "pixels" => Self::Pixels(Raster::read(&mut args, size)?),
-            "svg" => Self::Svg(Svg::read(&mut args)?),
-            "utf8" => Self::Blocks { margin: args.take::<u32>()? as usize, inverted: args.take()? },
-            "terminal" => Self::Terminal,
-            "small-terminal" => Self::SmallTerminal { inverted: args.take()? },
-            other => return Err(Error::internal(format_args!("unknown QR picture {other}"))),
+    /// Lays the picture out for a symbol of `size` modules a side.
+    pub fn new(args: PictureArgs, size: usize) -> Result<Self> {
+        Ok(match args {
+            PictureArgs::Png(png) => Self::Png(Png::new(png, size)?),
+            PictureArgs::Pixels { raster } => Self::Pixels(Raster::new(raster, size)?),
+            PictureArgs::Svg(svg) => Self::Svg(svg.checked()?),
+            PictureArgs::Utf8 { margin, inverted } => Self::Blocks { margin, inverted },
+            PictureArgs::Terminal => Self::Terminal,
+            PictureArgs::SmallTerminal { inverted } => Self::SmallTerminal { inverted },
         })
     }
 

@@ -3,13 +3,13 @@
 use std::io::Write;
 
 use png::{BitDepth, ColorType, DeflateCompression, Encoder, Filter, chunk};
+use serde::Deserialize;
 
 use super::deflate::BandCompressor;
 use super::grid::Grid;
-use super::raster::{Ink, Raster, Rgba};
+use super::raster::{Ink, Raster, RasterArgs, Rgba};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::value::Args;
 
 /// For the colour types that our own compressor does not suit.
 const ZLIB_LEVEL: u8 = 3;
@@ -21,15 +21,21 @@ pub struct Png {
     level: Option<u8>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PngArgs {
+    raster: RasterArgs,
+    /// The number that the PNG format gives it.
+    color_type: Option<u8>,
+    deflate_level: Option<u8>,
+}
+
 impl Png {
-    /// Reads a [`Raster`], then `colour type?, zlib level?`.
-    pub fn read(args: &mut Args, size: usize) -> Result<Self> {
-        let raster = Raster::read(args, size)?;
-        let color_type = args.take::<Option<u8>>()?.and_then(ColorType::from_u8);
+    pub fn new(args: PngArgs, size: usize) -> Result<Self> {
         Ok(Self {
-            raster,
-            color_type: color_type.unwrap_or(ColorType::Indexed),
-            level: args.take()?,
+            raster: Raster::new(args.raster, size)?,
+            color_type: args.color_type.and_then(ColorType::from_u8).unwrap_or(ColorType::Indexed),
+            level: args.deflate_level,
         })
     }
 

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use serde::Deserialize;
+
 use super::grid::Grid;
 use crate::cancel::Cancel;
 use crate::error::{Error, Kind, Result};
-use crate::value::Args;
 
 /// The most pixels along a side. `lib/tasks/qrcode/picture.js` holds `width` to the same figure.
 const MAX_SIDE: f64 = 16_384.0;
@@ -32,14 +33,21 @@ pub struct Raster {
     edges: Vec<usize>,
 }
 
+#[derive(Deserialize)]
+pub struct RasterArgs {
+    margin: f64,
+    scale: f64,
+    width: Option<f64>,
+    /// Both colours are `0xRRGGBBAA`.
+    dark: u32,
+    light: u32,
+}
+
 impl Raster {
-    /// Reads `margin, scale, width?, dark, light`, for a symbol of `size` modules a side.
-    pub fn read(args: &mut Args, size: usize) -> Result<Self> {
-        let margin: f64 = args.take()?;
-        let scale: f64 = args.take()?;
-        let width: Option<f64> = args.take()?;
-        let dark = args.take::<u32>()?.to_be_bytes();
-        let light = args.take::<u32>()?.to_be_bytes();
+    /// Lays out a symbol of `size` modules a side.
+    pub fn new(args: RasterArgs, size: usize) -> Result<Self> {
+        let RasterArgs { margin, scale, width, .. } = args;
+        let (dark, light) = (args.dark.to_be_bytes(), args.light.to_be_bytes());
 
         let modules = size as f64 + margin * 2.0;
         let (scale, side) = match width {

@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 
 use qrcode::Version;
 use qrcode::types::Mode;
+use serde::Deserialize;
 
+use crate::args::Data;
 use crate::error::{Error, Result};
-use crate::value::Args;
 
 /// The characters that may use kanji mode, with their Shift JIS codes.
 pub type KanjiCodes = BTreeMap<char, u16>;
@@ -23,12 +24,17 @@ pub struct Segment {
     pub data: Vec<u8>,
 }
 
+#[derive(Deserialize)]
+pub struct SegmentArgs {
+    /// The mode's [`indicator`].
+    mode: u8,
+    bytes: Data,
+}
+
 impl Segment {
-    /// Reads `mode indicator, bytes`.
-    pub fn read(mut args: Args) -> Result<Self> {
-        let wanted: u8 = args.take()?;
-        let mode = MODES.into_iter().find(|&mode| indicator(mode) == wanted);
-        Ok(Self { mode: mode.ok_or_else(|| Error::internal("bad QR mode"))?, data: args.take()? })
+    pub fn new(args: SegmentArgs) -> Result<Self> {
+        let mode = MODES.into_iter().find(|&mode| indicator(mode) == args.mode);
+        Ok(Self { mode: mode.ok_or_else(|| Error::internal("bad QR mode"))?, data: args.bytes.0 })
     }
 
     /// The length that the segment's header states.

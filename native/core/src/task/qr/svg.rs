@@ -2,10 +2,12 @@
 
 use std::fmt::{self, Write};
 
+use serde::Deserialize;
+
 use super::grid::Grid;
 use crate::error::{Error, Result};
-use crate::value::Args;
 
+#[derive(Deserialize)]
 pub struct Svg {
     margin: f64,
     width: Option<f64>,
@@ -13,6 +15,7 @@ pub struct Svg {
     light: Paint,
 }
 
+#[derive(Deserialize)]
 struct Paint {
     /// Six hex digits, in the caller's letter case.
     digits: String,
@@ -20,15 +23,6 @@ struct Paint {
 }
 
 impl Paint {
-    fn read(args: &mut Args) -> Result<Self> {
-        let digits: String = args.take()?;
-        // This is the only text that a caller gets into the document.
-        if !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-            return Err(Error::internal("a colour is not hexadecimal"));
-        }
-        Ok(Self { digits, alpha: args.take()? })
-    }
-
     fn write(&self, svg: &mut String, property: &str) -> fmt::Result {
         write!(svg, r##"<path {property}="#{}""##, self.digits)?;
         if self.alpha < u8::MAX {
@@ -40,10 +34,13 @@ impl Paint {
 }
 
 impl Svg {
-    /// Reads `margin, width?, dark digits, dark alpha, light digits, light alpha`.
-    pub fn read(args: &mut Args) -> Result<Self> {
-        let (margin, width) = (args.take()?, args.take()?);
-        Ok(Self { margin, width, dark: Paint::read(args)?, light: Paint::read(args)? })
+    /// Checks the colours, which are the only text that a caller gets into the document.
+    pub fn checked(self) -> Result<Self> {
+        let mut digits = self.dark.digits.bytes().chain(self.light.digits.bytes());
+        if !digits.all(|digit| digit.is_ascii_hexdigit()) {
+            return Err(Error::internal("a colour is not hexadecimal"));
+        }
+        Ok(self)
     }
 
     pub fn draw(&self, modules: &Grid) -> std::result::Result<String, fmt::Error> {

@@ -4,7 +4,7 @@ use std::io::{Cursor, ErrorKind};
 
 use gif::{DecodeOptions, Decoder, DecodingError, Frame};
 
-use super::{Format, Header, Reduction, Source};
+use super::{DecodeScale, Format, Header, ImageDecoder};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::task::image::colour::map_pixels;
@@ -54,17 +54,17 @@ impl Gif {
     }
 }
 
-impl Source for Gif {
+impl ImageDecoder for Gif {
     fn header(&self) -> &Header {
         &self.header
     }
 
-    fn reduction(&self, _: f64) -> Reduction {
+    fn decode_scale(&self, _: f64) -> DecodeScale {
         let Header { size, layout, .. } = self.header;
-        Reduction::to(size, layout, size.pixels())
+        DecodeScale::to(size, layout, size.pixels())
     }
 
-    fn decode(mut self: Box<Self>, _: &Reduction, cancel: &Cancel) -> Result<Raster> {
+    fn decode(mut self: Box<Self>, _: &DecodeScale, cancel: &Cancel) -> Result<Raster> {
         let colours = self.colours()?;
         let Frame { left, top, width, height, .. } = self.frame;
         let mut indexes = Raster::new(Size::new(width, height), Layout::Grey)?;
@@ -90,9 +90,9 @@ impl Source for Gif {
 
 fn failure(cause: DecodingError) -> Error {
     match cause {
-        DecodingError::UnexpectedEof => Format::Gif.cut_short(),
+        DecodingError::UnexpectedEof => Format::Gif.truncated(),
         DecodingError::Io(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
-            Format::Gif.cut_short()
+            Format::Gif.truncated()
         }
         _ => Format::Gif.damaged(cause),
     }

@@ -7,7 +7,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, JpegScale, SampleRatios};
 
-use super::{Format, Header, Reduction, Sink, Source, jpeg_scans};
+use super::{DecodeScale, Format, Header, ImageDecoder, OutputBuffer, jpeg_frame, jpeg_scans};
 use crate::cancel::Cancel;
 use crate::error::{Error, Kind, Result};
 use crate::task::image::orientation::Orientation;
@@ -34,20 +34,23 @@ fn read_headers(bytes: &[u8]) -> Result<JpegDecoder<ZCursor<&[u8]>>> {
     let options =
         DecoderOptions::default().set_strict_mode(false).set_max_width(most).set_max_height(most);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
-    decoder.decode_headers().map_err(failure)?;
+    decoder.decode_headers().map_err(|cause| blame_feature(bytes, failure(cause)))?;
     Ok(decoder)
 }
 
 impl Jpeg {
     pub fn open(bytes: Vec<u8>) -> Result<Self> {
         let decoder = read_headers(&bytes)?;
-        let info = decoder.info().ok_or_else(|| Format::Jpeg.cut_short())?;
+        let info = decoder.info().ok_or_else(|| Format::Jpeg.truncated())?;
         let layout = match info.components {
             1 => Layout::Grey,
             3 => Layout::Rgb,
             4 => Layout::InvertedCmyk,
-            count => return Err(Format::Jpeg.damaged(format_args!("it has {count} channels"))),
+            count => return Err(Format::Jpeg.unsupported(format_args!("{count} channels"))),
         };
+        if info.height == 0 {
+            return Err(blame_feature(&bytes, Format::Jpeg.damaged("its width or height is zero")));
+        }
         let header = Header {
             size: Size::new(info.width, info.height),
             layout,
@@ -65,14 +68,14 @@ impl Jpeg {
     }
 
     /// Ends the data in such a way that it decodes if, and only if, no pixel is missing.
-    fn seal(&mut self) -> Result<()> {
+    fn terminate(&mut self) -> Result<()> {
         let mut ending = Vec::new();
         if self.several_scans {
             let end = jpeg_scans::find_end(&self.bytes, self.header.layout.channels());
-            self.bytes.truncate(end.ok_or_else(|| Format::Jpeg.cut_short())?);
+            self.bytes.truncate(end.ok_or_else(|| Format::Jpeg.truncated())?);
             // Padding before the end marker, or the first half of it.
             while self.bytes.pop_if(|byte| *byte == 0xff).is_some() {}
-            ending = jpeg_scans::tripwire();
+            ending = jpeg_scans::invalid_padding();
         } else if self.bytes.ends_with(&END_OF_IMAGE) {
             return Ok(());
         }
@@ -83,12 +86,12 @@ impl Jpeg {
     }
 }
 
-impl Source for Jpeg {
+impl ImageDecoder for Jpeg {
     fn header(&self) -> &Header {
         &self.header
     }
 
-    fn reduction(&self, shrink: f64) -> Reduction {
+    fn decode_scale(&self, shrink: f64) -> DecodeScale {
         let Header { size, layout, .. } = self.header;
         // The scaled transform is a poor filter, so it always leaves some of the work to ours.
         let mut divisors = SCALES.iter().map(|&(divisor, _)| divisor).filter(|_| self.scalable);
@@ -101,12 +104,12 @@ impl Source for Jpeg {
         let coefficients = if self.several_scans { padded * self.samples / 2 } else { 0 };
         let planes = if divisor > 1 || !self.scalable { 2 * layout.bytes(decoded) } else { 0 };
         let scratch = coefficients + planes + ROW_BUFFERS * u64::from(size.width);
-        Reduction { extent, nominal: extent, ..Reduction::to(decoded, layout, scratch) }
+        DecodeScale { extent, nominal: extent, ..DecodeScale::to(decoded, layout, scratch) }
     }
 
-    fn decode(mut self: Box<Self>, reduction: &Reduction, cancel: &Cancel) -> Result<Raster> {
+    fn decode(mut self: Box<Self>, decode_scale: &DecodeScale, cancel: &Cancel) -> Result<Raster> {
         let Header { size, layout, .. } = self.header;
-        self.seal()?;
+        self.terminate().map_err(|error| blame_feature(&self.bytes, error))?;
         let mut decoder = read_headers(&self.bytes)?;
         let colours = match layout {
             Layout::Grey => ColorSpace::Luma,
@@ -119,8 +122,8 @@ impl Source for Jpeg {
         let flag = cancel.clone();
         decoder.set_cancel(move || flag.check().is_err());
 
-        let mut picture = Raster::new(reduction.decoded, layout)?;
-        let chosen = |divisor| size.map(|side| side / divisor) == reduction.extent;
+        let mut picture = Raster::new(decode_scale.decoded, layout)?;
+        let chosen = |divisor| size.map(|side| side / divisor) == decode_scale.extent;
         let outcome = match SCALES.iter().find(|&&(divisor, _)| chosen(divisor)) {
             Some(&(_, scale)) => decoder.decode_scaled_into(scale, &mut picture.bytes),
             None => decoder.decode_into(&mut picture.bytes),
@@ -136,15 +139,20 @@ impl Source for Jpeg {
                 let cause = cause.to_string();
                 let message =
                     format!("The JPEG is truncated or damaged: {}", cause.trim().trim_matches('"'));
-                Err(Error::new(Kind::InvalidArgument, message))
+                Err(blame_feature(&self.bytes, Error::new(Kind::InvalidArgument, message)))
             }
         }
     }
 }
 
+/// Gives `error`, unless the file has a feature that the decoder lacks, which is then the cause.
+fn blame_feature(file: &[u8], error: Error) -> Error {
+    jpeg_frame::unsupported_feature(file).map_or(error, |feature| Format::Jpeg.unsupported(feature))
+}
+
 fn failure(cause: DecodeErrors) -> Error {
     match cause {
-        _ if cause.is_recoverable_eof() => Format::Jpeg.cut_short(),
+        _ if cause.is_recoverable_eof() => Format::Jpeg.truncated(),
         DecodeErrors::Unsupported(scheme) => Error::new(
             Kind::InvalidArgument,
             format!("This kind of JPEG is not supported: {scheme:?}"),
@@ -157,7 +165,7 @@ fn failure(cause: DecodeErrors) -> Error {
 pub fn encode(
     picture: &Raster,
     quality: u8,
-    file: &mut Sink,
+    file: &mut OutputBuffer,
 ) -> std::result::Result<(), EncodingError> {
     let mut encoder = Encoder::new(file, quality);
     encoder.set_sampling_factor(SamplingFactor::R_4_2_0);

@@ -37,6 +37,6 @@ pub fn find_end(file: &[u8], components: usize) -> Option<usize> {
 
 /// Bits that are all ones, which no Huffman code is. Put after the last scan, they are skipped if
 /// it is whole, and make the decoder fail if it is not.
-pub fn tripwire() -> Vec<u8> {
+pub fn invalid_padding() -> Vec<u8> {
     [0xff, 0].repeat(512)
 }

@@ -2,6 +2,7 @@
 
 mod gif;
 mod jpeg;
+mod jpeg_frame;
 mod jpeg_scans;
 mod png;
 mod signature;
@@ -9,6 +10,8 @@ mod webp;
 
 use std::fmt::Display;
 use std::io;
+
+use serde::Deserialize;
 
 use super::orientation::Orientation;
 use super::raster::{Layout, Raster, Size, out_of_memory};
@@ -27,7 +30,7 @@ pub struct Header {
 }
 
 /// The scale at which a file will be decoded.
-pub struct Reduction {
+pub struct DecodeScale {
     /// The size of the raster that comes out.
     pub decoded: Size,
     /// The part of it that stands for the picture.
@@ -38,20 +41,20 @@ pub struct Reduction {
     pub memory: u64,
 }
 
-impl Reduction {
+impl DecodeScale {
     fn to(size: Size, layout: Layout, scratch: u64) -> Self {
         Self { decoded: size, extent: size, nominal: size, memory: layout.bytes(size) + scratch }
     }
 }
 
 /// A file whose headers have been read.
-pub trait Source {
+pub trait ImageDecoder {
     fn header(&self) -> &Header;
 
     /// The cheapest way to decode a picture that is going to be `shrink` times smaller.
-    fn reduction(&self, shrink: f64) -> Reduction;
+    fn decode_scale(&self, shrink: f64) -> DecodeScale;
 
-    fn decode(self: Box<Self>, reduction: &Reduction, cancel: &Cancel) -> Result<Raster>;
+    fn decode(self: Box<Self>, decode_scale: &DecodeScale, cancel: &Cancel) -> Result<Raster>;
 }
 
 /// A format that can be read.
@@ -73,17 +76,17 @@ impl Format {
         }
     }
 
-    pub fn open(self, bytes: Vec<u8>) -> Result<Box<dyn Source>> {
-        let source: Box<dyn Source> = match self {
+    pub fn open(self, bytes: Vec<u8>) -> Result<Box<dyn ImageDecoder>> {
+        let decoder: Box<dyn ImageDecoder> = match self {
             Self::Jpeg => Box::new(jpeg::Jpeg::open(bytes)?),
             Self::Png => Box::new(png::Png::open(bytes)?),
             Self::WebP => Box::new(webp::WebP::open(bytes)?),
             Self::Gif => Box::new(gif::Gif::open(bytes)?),
         };
-        if source.header().size.pixels() == 0 {
+        if decoder.header().size.pixels() == 0 {
             return Err(self.damaged("its width or height is zero"));
         }
-        Ok(source)
+        Ok(decoder)
     }
 
     fn damaged(self, cause: impl Display) -> Error {
@@ -92,27 +95,36 @@ impl Format {
         Error::new(Kind::InvalidArgument, format!("The {} is damaged: {cause}", self.name()))
     }
 
-    fn cut_short(self) -> Error {
+    /// Refuses a file that is valid, but uses a feature of its format that we cannot read.
+    fn unsupported(self, feature: impl Display) -> Error {
+        let name = self.name();
+        let message = format!("This kind of {name} is not supported: it has {feature}");
+        Error::new(Kind::InvalidArgument, message)
+    }
+
+    fn truncated(self) -> Error {
         let message = format!("The {} is truncated: its data ends too early", self.name());
         Error::new(Kind::InvalidArgument, message)
     }
 }
 
 /// A format that can be written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Output {
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum OutputFormat {
+    #[serde(alias = "jpg")]
     Jpeg,
     Png,
     WebP,
 }
 
-impl Output {
-    pub fn choose(wanted: Option<&str>, input: Format) -> Result<Self> {
-        match (wanted, input) {
-            (Some("jpeg" | "jpg"), _) | (None, Format::Jpeg) => Ok(Self::Jpeg),
-            (Some("png"), _) | (None, Format::Png | Format::Gif) => Ok(Self::Png),
-            (Some("webp"), _) | (None, Format::WebP) => Ok(Self::WebP),
-            (Some(name), _) => Err(Error::internal(format_args!("no format {name}"))),
+impl OutputFormat {
+    /// The format to write when the caller names none.
+    pub fn default_for(input: Format) -> Self {
+        match input {
+            Format::Jpeg => Self::Jpeg,
+            Format::Png | Format::Gif => Self::Png,
+            Format::WebP => Self::WebP,
         }
     }
 
@@ -136,7 +148,7 @@ impl Output {
     /// Takes RGB, or RGBA for any format but JPEG.
     pub fn encode(self, picture: &Raster, quality: u8, cancel: &Cancel) -> Result<Vec<u8>> {
         cancel.check()?;
-        let mut file = Sink { bytes: Vec::new(), cancel, failure: None };
+        let mut file = OutputBuffer { bytes: Vec::new(), cancel, failure: None };
         let outcome = match self {
             Self::Jpeg => jpeg::encode(picture, quality, &mut file).map_err(Error::internal),
             Self::Png => png::encode(picture, &mut file).map_err(Error::internal),
@@ -149,14 +161,14 @@ impl Output {
 }
 
 /// A growing file, which stops its encoder on cancellation or for lack of memory.
-struct Sink<'a> {
+struct OutputBuffer<'a> {
     bytes: Vec<u8>,
     cancel: &'a Cancel,
     /// The reason for a failed write, which the encoders do not pass on whole.
     failure: Option<Error>,
 }
 
-impl io::Write for Sink<'_> {
+impl io::Write for OutputBuffer<'_> {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let room = self.bytes.try_reserve(bytes.len()).map_err(|_| out_of_memory());

@@ -7,7 +7,7 @@ use png::{
     InterlaceInfo, Reader, Transformations,
 };
 
-use super::{Format, Header, Reduction, Sink, Source};
+use super::{DecodeScale, Format, Header, ImageDecoder, OutputBuffer};
 use crate::cancel::Cancel;
 use crate::error::{Error, Kind, Result};
 use crate::task::image::orientation::Orientation;
@@ -30,6 +30,10 @@ pub struct Png {
 
 impl Png {
     pub fn open(bytes: Vec<u8>) -> Result<Self> {
+        // Xcode rewrites the PNGs of an iOS app in this way, and puts its chunk first.
+        if bytes.get(12..16) == Some(b"CgBI") {
+            return Err(Format::Png.unsupported("Apple's CgBI encoding"));
+        }
         let mut decoder = Decoder::new(Cursor::new(bytes));
         decoder.set_transformations(Transformations::EXPAND | Transformations::STRIP_16);
         decoder.set_ignore_text_chunk(true);
@@ -51,17 +55,17 @@ impl Png {
     }
 }
 
-impl Source for Png {
+impl ImageDecoder for Png {
     fn header(&self) -> &Header {
         &self.header
     }
 
-    fn reduction(&self, _: f64) -> Reduction {
+    fn decode_scale(&self, _: f64) -> DecodeScale {
         let Header { size, layout, .. } = self.header;
-        Reduction::to(size, layout, ROW_BUFFERS * u64::from(size.width))
+        DecodeScale::to(size, layout, ROW_BUFFERS * u64::from(size.width))
     }
 
-    fn decode(mut self: Box<Self>, _: &Reduction, cancel: &Cancel) -> Result<Raster> {
+    fn decode(mut self: Box<Self>, _: &DecodeScale, cancel: &Cancel) -> Result<Raster> {
         let Header { size, layout, .. } = self.header;
         if self
             .reader
@@ -77,7 +81,7 @@ impl Source for Png {
         while filled < picture.bytes.len() {
             cancel.check()?;
             let row = self.reader.next_interlaced_row().map_err(failure)?;
-            let row = row.ok_or_else(|| Format::Png.cut_short())?;
+            let row = row.ok_or_else(|| Format::Png.truncated())?;
             if let InterlaceInfo::Adam7(pass) = row.interlace() {
                 png::expand_interlaced_row(&mut picture.bytes, stride, row.data(), pass, bits);
             } else {
@@ -99,7 +103,7 @@ fn is_end(cause: &DecodingError) -> bool {
 
 fn failure(cause: DecodingError) -> Error {
     match cause {
-        _ if is_end(&cause) => Format::Png.cut_short(),
+        _ if is_end(&cause) => Format::Png.truncated(),
         DecodingError::LimitsExceeded => Error::new(
             Kind::TooLarge,
             "A row or the metadata of the PNG passes the limit of 64 MiB",
@@ -110,7 +114,7 @@ fn failure(cause: DecodingError) -> Error {
 
 /// A photograph packs best as differences between pixels, and gains little from a long search. A
 /// drawing packs best as it is, and is quick to search. A trial on a few rows tells them apart.
-pub fn encode(picture: &Raster, file: &mut Sink) -> std::result::Result<(), EncodingError> {
+pub fn encode(picture: &Raster, file: &mut OutputBuffer) -> std::result::Result<(), EncodingError> {
     let band = BAND * picture.stride();
     let bands = picture.bytes.len().div_ceil(band);
     let step = (bands / TRIAL_BANDS).max(1);

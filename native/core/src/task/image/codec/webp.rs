@@ -10,7 +10,7 @@ use libwebp_sys::{
     WebPPictureImportRGB, WebPPictureImportRGBA, WebPRGBABuffer,
 };
 
-use super::{Format, Header, Reduction, Sink, Source};
+use super::{DecodeScale, Format, Header, ImageDecoder, OutputBuffer};
 use crate::cancel::Cancel;
 use crate::error::{Error, Kind, Result};
 use crate::task::image::orientation::Orientation;
@@ -41,7 +41,7 @@ impl WebP {
         let mut frame = Frame { data: 0..bytes.len(), left: 0, top: 0, features: whole };
         if whole.has_animation != 0 {
             let chunk = find_chunk(&bytes, b"ANMF").filter(|chunk| chunk.len() > 16);
-            let Range { start, end } = chunk.ok_or_else(|| Format::WebP.cut_short())?;
+            let Range { start, end } = chunk.ok_or_else(|| Format::WebP.truncated())?;
             let offset = |at| 2 * u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], 0]);
             let data = start + 16..end;
             let features = features(&bytes[data.clone()])?;
@@ -62,12 +62,12 @@ impl WebP {
     }
 }
 
-impl Source for WebP {
+impl ImageDecoder for WebP {
     fn header(&self) -> &Header {
         &self.header
     }
 
-    fn reduction(&self, shrink: f64) -> Reduction {
+    fn decode_scale(&self, shrink: f64) -> DecodeScale {
         let Header { size, layout, .. } = self.header;
         let features = &self.frame.features;
         let scale = 1.0 / shrink.max(1.0);
@@ -77,11 +77,11 @@ impl Source for WebP {
         let streams = features.format == LOSSY && features.has_alpha == 0 && !layout.has_alpha();
         let unpacked = if streams { 0 } else { 6 * size.pixels() };
         let scratch = unpacked + ROW_BUFFERS * u64::from(size.width);
-        Reduction { nominal, ..Reduction::to(decoded, layout, scratch) }
+        DecodeScale { nominal, ..DecodeScale::to(decoded, layout, scratch) }
     }
 
-    fn decode(self: Box<Self>, reduction: &Reduction, _: &Cancel) -> Result<Raster> {
-        let mut picture = Raster::new(reduction.decoded, self.header.layout)?;
+    fn decode(self: Box<Self>, decode_scale: &DecodeScale, _: &Cancel) -> Result<Raster> {
+        let mut picture = Raster::new(decode_scale.decoded, self.header.layout)?;
         let mut config = WebPDecoderConfig::new().map_err(mismatch)?;
         if picture.size != self.header.size {
             config.options.use_scaling = 1;
@@ -142,7 +142,10 @@ fn check(status: VP8StatusCode) -> Result<()> {
     match status {
         VP8StatusCode::VP8_STATUS_OK => Ok(()),
         VP8StatusCode::VP8_STATUS_OUT_OF_MEMORY => Err(out_of_memory()),
-        VP8StatusCode::VP8_STATUS_NOT_ENOUGH_DATA => Err(Format::WebP.cut_short()),
+        VP8StatusCode::VP8_STATUS_NOT_ENOUGH_DATA => Err(Format::WebP.truncated()),
+        VP8StatusCode::VP8_STATUS_UNSUPPORTED_FEATURE => {
+            Err(Format::WebP.unsupported("a feature that libwebp does not decode"))
+        }
         _ => Err(Format::WebP.damaged("its data cannot be decoded")),
     }
 }
@@ -152,7 +155,7 @@ fn mismatch((): ()) -> Error {
 }
 
 /// Lossy, with lossless alpha.
-pub fn encode(source: &Raster, quality: u8, file: &mut Sink) -> Result<()> {
+pub fn encode(source: &Raster, quality: u8, file: &mut OutputBuffer) -> Result<()> {
     let mut config = WebPConfig::new().map_err(mismatch)?;
     config.quality = quality.into();
     let mut picture = WebPPicture::new().map_err(mismatch)?;
@@ -186,7 +189,7 @@ pub fn encode(source: &Raster, quality: u8, file: &mut Sink) -> Result<()> {
 
 unsafe extern "C" fn write(data: *const u8, length: usize, picture: *const WebPPicture) -> c_int {
     // SAFETY: libwebp passes the picture from `encode`, whose `custom_ptr` is the sink.
-    let file = unsafe { &mut *(*picture).custom_ptr.cast::<Sink>() };
+    let file = unsafe { &mut *(*picture).custom_ptr.cast::<OutputBuffer>() };
     // SAFETY: unless `length` is zero, `data` points to that many bytes.
     let data = if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(data, length) } };
     file.write(data).is_ok().into()

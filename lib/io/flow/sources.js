@@ -1,0 +1,87 @@
+'use strict';
+
+// How a ReadableStream gets a flow out of each kind of device.
+
+const { CHUNK_SIZE, sizeOf } = require('../chunks.js');
+const { handled } = require('../deferred.js');
+const { invalidState } = require('../errors.js');
+const { Mutex } = require('../mutex.js');
+const { FLOW, SOURCE, isBuiltIn } = require('../protocol.js');
+const { Flow } = require('./flow.js');
+
+/**
+ * A flow, and the commands that have to go through its device.
+ * @typedef {{ flow: Flow, resume(): void, pause(): unknown, reset(): unknown }} Controls
+ */
+
+/** @type {(device: any) => Controls} */
+function controlPull(device) {
+  const read = async () => {
+    const chunk = device.eof ? null : await device.read(CHUNK_SIZE);
+    return sizeOf(chunk) === 0 ? null : (chunk ?? null);
+  };
+  const flow = new Flow({ ...(device[SOURCE]?.() ?? { read }), reusable: true });
+  const refuse = () => Promise.reject(invalidState('Only a push source can be paused or reset'));
+  return { flow, resume: () => flow.resume(), pause: refuse, reset: refuse };
+}
+
+/**
+ * A user's push device does its own pausing, and may also be resumed without the stream.
+ * @type {(device: any) => Controls}
+ */
+function controlUsersPush(device) {
+  // The device may not expect its listeners to reject, so a failure pauses it.
+  const flow = new Flow({
+    release: (failed) => failed && void handled((async () => device.pause?.())()),
+  });
+  // Nor may it await them, so their order is kept here.
+  const mutex = new Mutex();
+  /** @param {unknown} chunk */
+  const push = (chunk) => mutex.run(() => flow.push(chunk));
+  device.on('data', (/** @type {unknown} */ chunk) => chunk != null && push(chunk));
+  device.on('end', () => push(null));
+  let paused = false;
+  /** @type {Promise<unknown> | undefined} */
+  let resetting;
+
+  async function resume() {
+    flow.resume();
+    while (flow.rewinding) await resetting;
+    if (flow.state !== 'flowing') return;
+    paused = false;
+    const result = device.resume();
+    await result;
+    // Its promise settles at its end, so that counts as the event unless `eof` says otherwise.
+    if (result?.then && !paused && device.eof !== false) await push(null);
+  }
+  return {
+    flow,
+    resume: () => void resume().catch((error) => flow.fail(error)),
+    pause() {
+      paused = true;
+      return device.pause();
+    },
+    reset() {
+      paused = true;
+      resetting = flow.rewind(() => device.reset());
+      return resetting;
+    },
+  };
+}
+
+/** @type {(device: any) => Controls} */
+function controlsOf(device) {
+  if (device.type === 'pull') return controlPull(device);
+  if (!device[FLOW]) return controlUsersPush(device);
+  return {
+    flow: device[FLOW],
+    resume: () =>
+      isBuiltIn(device.resume)
+        ? device[FLOW].resume()
+        : void handled(Promise.resolve(device.resume())),
+    pause: () => device.pause(),
+    reset: () => device.reset(),
+  };
+}
+
+module.exports = { controlsOf };
