@@ -6,7 +6,7 @@
 const { settings } = require('../config.js');
 const { setImmediate } = require('../timers.js');
 const { addon } = require('./addon.js');
-const { threadCount } = require('./threads.js');
+const { leaveQuota, shareQuota, threadCount } = require('./threads.js');
 
 /** @import { Settings } from '../config.js' */
 
@@ -65,6 +65,7 @@ function keepAlive(alive) {
 /** Starts the threads if need be, or changes them after `configure`. Gives any failure. */
 function startThreads() {
   if (started?.settings === settings()) return null;
+  if (!started) shareQuota(dispatcher, settings);
   const wanted = { settings: settings(), threads: threadCount() };
   const failure = dispatcher.start(wanted.threads, wanted.settings.priority);
   if (!failure) started = wanted;
@@ -77,6 +78,7 @@ function startedThreads() {
 
 function stopThreads() {
   dispatcher.stop();
+  leaveQuota(dispatcher);
   started = undefined;
 }
 
