@@ -23,8 +23,8 @@ module.exports = () => {
   return withServers('http', [file], async (compare, rival) => {
     const tables = [];
     for (const [title, measure, atLeast] of [
-      ['An 8.6 KB file, with keep-alive', (url) => wrk(`${url}/file`), 1.5],
-      ['The same without', (url) => ab(`${url}/file`), 1.5],
+      ['An 8.6 KB file, with keep-alive', (url) => wrk(`${url}/file`), 2],
+      ['The same without', (url) => ab(`${url}/file`), 2],
       ['A short reply', (url) => wrk(`${url}/`), 1],
     ]) {
       const samples = await compare(measure, 7);

@@ -10,9 +10,9 @@ const FILES = 4;
 
 /**
  * Converts 100 MB to four files with every contender.
- * @param {{ kind: string, atOnce: number, rounds: number, atLeast: number }} work
+ * @param {{ kind: string, atOnce: number, rounds: number, atLeast: number, warm?: boolean }} work
  */
-async function compare({ kind, atOnce, rounds, atLeast }) {
+async function compare({ kind, atOnce, rounds, atLeast, warm = true }) {
   const input = textFile(kind, 100);
   const outputs = outputFiles(FILES * atOnce);
   const groups = Array.from({ length: atOnce }, (_, n) =>
@@ -32,7 +32,7 @@ async function compare({ kind, atOnce, rounds, atLeast }) {
     mapValues(
       { ...converters, 'The writes alone': writesAlone(expected.length) },
       (convert) => async () => {
-        await warmMemory(expected.length, outputs);
+        if (warm) await warmMemory(expected.length, outputs);
         return timed(() => Promise.all(groups.map((files) => convert(input, files))), outputs);
       },
     ),
