@@ -62,10 +62,12 @@ class ClassFinder {
   }
 
   /**
-   * @param {Query} query
+   * @param {string} query A `Query`, as JSON.
    * @returns {unknown} An `Uncloneable` if it is not here.
    */
-  find({ name, hasMembers, place, inTable, origin }) {
+  find(query) {
+    /** @type {Query} */
+    const { name, hasMembers, place, inTable, origin } = JSON.parse(query);
     const holdings = place && holders.get(place.setup)?.holdings;
     const key = origin && JSON.stringify(origin);
     let found = key && resolved.get(key);

@@ -12,16 +12,18 @@ const { Encoder, NO_LINKS, encode } = require('../values/encoder.js');
 const { snapshotOf } = require('../values/snapshot.js');
 const { Uncloneable } = require('../values/uncloneable.js');
 const { ClassFinder } = require('./class-finder.js');
-const { placeOf } = require('./counterparts.js');
+const { placeOf, recheckInputs } = require('./counterparts.js');
 const { fileOf } = require('./files.js');
 const { inOneSession } = require('./internals.js');
 const { isOpaque } = require('./opaque.js');
 const { Rank, candidatesFor } = require('./origins.js');
+const { knownPatches } = require('./patches.js');
 const { callOptions, poolObjects, sources } = require('./recipes.js');
 const { Search } = require('./search.js');
 
 /** @import { Link, Parcel } from '../values/tags.js' */
 /** @import { Copier } from './copier.js' */
+/** @import { Holdings } from './counterparts.js' */
 /** @import { Bound, InlineSource, Origin, Part, Recipe, Source } from './recipes.js' */
 
 /**
@@ -112,6 +114,7 @@ class Closure {
    */
   part(add) {
     const size = this.table.length;
+    recheckInputs();
     this.#contents = [];
     try {
       return inOneSession(() => {
@@ -126,7 +129,12 @@ class Closure {
         for (const write of this.#contents) write(encoder);
         const contents = encoder.finish();
         /** @type {Part} */
-        const part = [this.recipes.slice(size), index, settings().strict];
+        const part = [
+          this.recipes.slice(size),
+          index,
+          settings().strict,
+          this.options.isSetup ? [] : knownPatches(),
+        ];
         this.parcels.push(encode(part, 'a constant', RECIPE_LINKS), contents);
         return index;
       });
@@ -219,7 +227,11 @@ class Closure {
    */
   counterpart(value) {
     const found = placeOf(value);
-    if (!found) return undefined;
+    if (
+      !found ||
+      (found.place.path[0] === 'table' && this.#hasMovedOn(value, found.holder.holdings))
+    )
+      return undefined;
     // A package is the same on the worker by either way, and is there in every pool.
     const rank = candidatesFor(value)[0]?.exporter.rank;
     const origin = this.search.known(value);
@@ -230,6 +242,21 @@ class Closure {
       site: found.holder.site,
       origin,
     });
+  }
+
+  /**
+   * Whether a variable of a class that a set-up copied has been given another value since.
+   * @param {unknown} value
+   * @param {Holdings} holdings
+   */
+  #hasMovedOn(value, { table, variables }) {
+    const before = variables[table.indexOf(value)] ?? {};
+    if (typeof value !== 'function' || Object.keys(before).length === 0) return false;
+    const now = new (require('./subject.js').Subject)(value).captures();
+    return now.some(
+      ({ variable: { name }, value: each }) =>
+        before[name] !== undefined && !Object.is(before[name], each),
+    );
   }
 
   /**

@@ -9,11 +9,12 @@ const { PARENT } = require('../syntax/stand-ins.js');
 const { classOf, isNative, isStandard } = require('../values/classes.js');
 const { addresses } = require('../values/handles.js');
 const { Uncloneable } = require('../values/uncloneable.js');
-const { placeOf } = require('./counterparts.js');
+const { enterIfReached, holders, placeOf } = require('./counterparts.js');
 const { fileOf } = require('./files.js');
 const { canInspect, promisifiedFrom } = require('./internals.js');
 const { addedKeys } = require('./members.js');
 const { placementNear, placementOf } = require('./placement.js');
+const { isPlainData } = require('./search.js');
 const { COVERAGE, Subject, UNSET, captureError } = require('./subject.js');
 
 /** @import { Variable } from '../syntax/function.js' */
@@ -285,7 +286,15 @@ class Copier {
     const neighbour = typeof value === 'function' && subject.neighbour(name, value);
     if (neighbour) return void this.#neighbours.set(value, neighbour);
     const origin = closure.search.asImported(subject, name, value);
-    if (origin && !placeOf(value)) closure.addExport(value, origin);
+    if (placeOf(value)) return;
+    if (origin) return void closure.addExport(value, origin);
+    const mayBeHeld =
+      holders.size > 0 &&
+      typeof value !== 'symbol' &&
+      !closure.search.known(value) &&
+      (typeof value === 'function' ? isNative(value) : !isPlainData(Object(value)));
+    const keys = mayBeHeld ? subject.keysLeadingTo(name) : [];
+    if (keys.length > 0) enterIfReached(value, keys);
   }
 
   /** Adds a part with the set-up's variables that have got their values since it was captured. */

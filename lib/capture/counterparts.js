@@ -4,6 +4,7 @@
 // finds by the same path from the same set-up.
 
 const { types } = require('node:util');
+const { snapshotOf } = require('../values/snapshot.js');
 
 /** @import { Place } from './recipes.js' */
 
@@ -36,6 +37,48 @@ const holders = new Map();
 const routes = new WeakMap();
 /** @type {Map<symbol, Route>} */
 const symbolRoutes = new Map();
+
+/**
+ * Data that a set-up captured, and that its result may hold too.
+ * @typedef {{ value: unknown, snapshot: Uint8Array, isChanged: boolean, checked: number }} Input
+ * @type {WeakMap<object, Input>} For each object, the variable's value that it is part of.
+ */
+const inputs = new WeakMap();
+let captures = 0;
+
+/** Is called at the start of a capture, by which time the app may have changed any input. */
+function recheckInputs() {
+  captures++;
+}
+
+/**
+ * Notes the present state of some data that a set-up captured.
+ * @param {object} value
+ * @param {(part: object) => boolean} isPart
+ */
+function watchInput(value, isPart) {
+  const snapshot = snapshotOf(value);
+  const parts = new Set(snapshot ? [value] : []);
+  const input = snapshot && { value, snapshot, isChanged: false, checked: -1 };
+  for (const part of parts) {
+    if (input) inputs.set(part, input);
+    for (const [, member] of membersOf(part)) if (isPart(Object(member))) parts.add(Object(member));
+  }
+}
+
+/**
+ * Whether the app has changed an input since, which a task then needs a fresh copy of.
+ * @param {any} value
+ */
+function isChangedInput(value) {
+  const input = inputs.get(value);
+  if (input && input.checked !== captures) {
+    input.checked = captures;
+    input.isChanged =
+      Buffer.compare(input.snapshot, snapshotOf(input.value) ?? new Uint8Array()) !== 0;
+  }
+  return input?.isChanged === true;
+}
 
 /** @param {any} value */
 function routesFor(value) {
@@ -123,7 +166,8 @@ function follow(holdings, path) {
  */
 function placeOf(value) {
   const route = holders.size > 0 ? routesFor(value)?.get(value) : undefined;
-  if (!route || holders.get(route.holder.id) !== route.holder) return undefined;
+  if (!route || holders.get(route.holder.id) !== route.holder || isChangedInput(value))
+    return undefined;
   const path = [];
   for (let each = /** @type {Route | undefined} */ (route); each; each = each.from)
     path.unshift(each.step);
@@ -131,6 +175,27 @@ function placeOf(value) {
   return follow(holder.holdings, path) === value
     ? { holder, place: { setup: holder.id, path } }
     : undefined;
+}
+
+/**
+ * Enters a value that the app has read from a set-up's result through a getter or a Proxy, as from a
+ * container. This reads the same keys again.
+ * @param {any} value
+ * @param {readonly string[]} keys
+ */
+function enterIfReached(value, keys) {
+  for (const holder of holders.values()) {
+    for (const root of /** @type {const} */ (['returned', 'resolved'])) {
+      const result = Object(holder.holdings[root]);
+      const path = [root, ...keys];
+      try {
+        if ((types.isProxy(result) || keys[0] in result) && follow(holder.holdings, path) === value)
+          return enter(holder, path, value, () => 'enter');
+      } catch {
+        // A container throws at a name that it does not know.
+      }
+    }
+  }
 }
 
 /**
@@ -142,4 +207,14 @@ function isSetupResult(value) {
   return found !== undefined && found.place.path[0] !== 'table';
 }
 
-module.exports = { enter, follow, holders, isSetupResult, placeOf, share };
+module.exports = {
+  enter,
+  enterIfReached,
+  follow,
+  holders,
+  isSetupResult,
+  placeOf,
+  recheckInputs,
+  share,
+  watchInput,
+};

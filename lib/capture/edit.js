@@ -2,7 +2,7 @@
 
 // Shows a statement where the user wrote it, and rewritten with `Nexus.setup`.
 
-const { statementAt, withSetup } = require('../syntax/edits.js');
+const { statementAt, withMark } = require('../syntax/edits.js');
 const { readSource } = require('./files.js');
 const { originalPlace } = require('./source-maps.js');
 
@@ -13,6 +13,7 @@ const { originalPlace } = require('./source-maps.js');
  * @property {number} line
  * @property {number} column
  * @property {string} text
+ * @property {number[] | undefined} [inner] The range of `text` to rewrite, if not all of it.
  * @property {string | undefined} nexus What the file calls this package.
  */
 
@@ -22,21 +23,31 @@ const LONGEST = 4000;
 /**
  * @param {Statement} statement
  * @param {string} [name] The variable that it declares.
- * @returns {{ place: string, text: string, edit: string, isIgnored: boolean }}
+ * @param {'setup' | 'onMain'} [mark]
+ * @returns {{ place: string, edit: string, isIgnored: boolean }}
  */
-function editOf({ url, line, column, text: compiled, nexus = 'Nexus' }, name) {
+function editOf(
+  { url, line, column, text: compiled, inner, nexus = 'Nexus' },
+  name,
+  mark = 'setup',
+) {
   const place = originalPlace(url, line, column);
   const original = place.isMapped ? (readSource(place.file) ?? '') : '';
-  const written = place.isMapped ? statementAt(original, place.line) : undefined;
+  const written = place.isMapped && !inner ? statementAt(original, place.line) : undefined;
   const text = written ?? compiled;
   // A transpiler gives the package a name of its own, and drops the comments.
   const called = place.isMapped ? 'Nexus' : nexus;
   const around = original.split('\n').slice(Math.max(place.line - 1, 0), place.line + 1);
-  const edit = text.length <= LONGEST ? withSetup(text, called, name) : undefined;
+  const [start, end] = inner ?? [0, text.length];
+  const part =
+    end - start <= LONGEST ? withMark(text.slice(start, end), called, name, mark) : undefined;
+  const edit =
+    part && inner && text.length <= LONGEST ? text.slice(0, start) + part + text.slice(end) : part;
   return {
     place: `${place.file}:${place.line + 1}`,
-    text: text.length <= LONGEST ? text : `${text.slice(0, 100)}…`,
-    edit: edit ?? `${name ? `const ${name} = ` : ''}${called}.setup(() => …);`,
+    edit:
+      edit ??
+      `${name ? `const ${name} = ` : ''}${called}.${mark}(${mark === 'setup' ? '() => ' : ''}…);`,
     isIgnored: around.some((each, index) =>
       (index === around.length - 1 ? /\/\/\s*nexus-ignore\b/ : /^\s*\/\/\s*nexus-ignore\b/).test(
         each,

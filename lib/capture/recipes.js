@@ -66,9 +66,9 @@
  */
 
 /**
- * What is written before a part's contents: its recipes, the entry that it was made for, and
- * whether lost set-up is an error.
- * @typedef {[recipes: Recipe[], root: number, isStrict: boolean]} Part
+ * What is written before a part's contents: its recipes, the entry that it was made for,
+ * whether lost set-up is an error, and the app's patches to the language's prototypes.
+ * @typedef {[recipes: Recipe[], root: number, isStrict: boolean, patches: string[]]} Part
  */
 
 /**

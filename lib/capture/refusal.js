@@ -22,8 +22,9 @@ const { Text } = require('./scripts.js');
 /** Functions whose result differs with each call. */
 const DRAWING =
   /^(random\w*|getRandomValues|generateKey\w*|now|hrtime|uuid\w*|v4|nanoid|mkdtemp\w*)$/i;
-/** Methods that only something with a connection has. */
-const CONNECTED = ['connect', '$connect', 'disconnect', 'listen', 'quit', 'pipe', 'query'];
+/** Only a connection has these methods. An emitter with one of the others is a connection too. */
+const CONNECTING = ['connect', '$connect', 'disconnect', 'quit'];
+const SERVING = ['listen', 'pipe', 'query'];
 
 const REPEATS = 'This repeats it on each worker, so each has its own';
 
@@ -33,9 +34,9 @@ const REPEATS = 'This repeats it on each worker, so each has its own';
  */
 function isLive(value) {
   if (Object(value) !== value || types.isProxy(value)) return false;
-  if (CONNECTED.slice(0, -2).some((method) => method in value)) return true;
+  if (CONNECTING.some((method) => method in value)) return true;
   // Template engines and the like are emitters too.
-  return value instanceof EventEmitter && CONNECTED.some((method) => method in value);
+  return value instanceof EventEmitter && SERVING.some((method) => method in value);
 }
 
 /** @param {any} root */
@@ -113,13 +114,18 @@ function statementsFor({ binding, text }) {
  * @param {Declared} declared
  * @param {any} node
  * @param {string} [name]
+ * @param {'setup' | 'onMain'} [mark]
  */
-function editAt({ text, url }, node, name) {
+function editAt({ text, url }, node, name, mark) {
   const whole =
     text.program.body.find((/** @type {any} */ each) => each.declaration === node) ?? node;
   const statement = text.source.slice(whole.start, whole.end);
   const nexus = nexusNameIn(text.program);
-  return editOf({ url, ...positionAt(text.starts, whole.start), text: statement, nexus }, name);
+  return editOf(
+    { url, ...positionAt(text.starts, whole.start), text: statement, nexus },
+    name,
+    mark,
+  );
 }
 
 /** @param {Declared} declared */
@@ -137,12 +143,16 @@ function placeOfDeclaration(declared) {
 function cureFor(name, declared, values) {
   const nexus = (declared && nexusNameIn(declared.text.program)) ?? 'Nexus';
   const where = declared ? `"${name}" is declared at ${placeOfDeclaration(declared)}. ` : '';
-  const handle = `const ${name}OnMain = ${nexus}.onMain(${name});`;
   const binding = declared?.binding;
   if (binding?.kind === 'parameter')
     return `${where}It is a parameter, so pass the task the data that it needs from it. If it is a service, make it with ${nexus}.setup(() => …) where it is made, which repeats that on each worker, or reach it through ${nexus}.onMain(${name}).`;
-  if (values.some(isLive))
-    return `${where}It holds a connection or shared state, so keep it on the main thread, and await its methods in the task:\n\n  ${handle}`;
+  if (values.some(isLive)) {
+    const isRewritable = declared && binding?.node.init && binding.node.id === binding.identifier;
+    const line = isRewritable
+      ? showEdit(editAt(declared, binding.statement, name, 'onMain'))
+      : `  const ${name}OnMain = ${nexus}.onMain(${name});`;
+    return `${where}It holds a connection or shared state, so keep it on the main thread:\n\n${line}\n\nEvery call through that gives a promise, which the task has to await.`;
+  }
   if (values.some(types.isPromise))
     return `${where}It holds a promise, so await that outside the task, or make it with ${nexus}.setup(async () => …), which repeats that on each worker.`;
 
@@ -151,6 +161,9 @@ function cureFor(name, declared, values) {
     (each) => each.binding === binding && each.isWrite,
   )?.parent;
   const made = binding?.node.init ?? assignment?.right;
+  const isMarked = keyOf((made?.argument ?? made)?.callee ?? {}) === 'setup';
+  if (isMarked)
+    return `${where}It is not what that set-up returned, nor reached from that by properties. Return it from a set-up of its own.`;
   if (!declared || !made)
     return `${where}Make it with const ${name} = ${nexus}.setup(() => …). ${REPEATS}. ${shared}.`;
   if (drawsOnce(made))

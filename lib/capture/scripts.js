@@ -3,7 +3,8 @@
 // Which file a function was written in. The inspector gives only the id of its script, and the
 // debugger's list of all scripts is slow, so the files of the calling code are tried first.
 
-const { lineStarts, parseFile } = require('../syntax/parse.js');
+const { namesIn } = require('../syntax/imports.js');
+const { keyOf, lineStarts, parseFile } = require('../syntax/parse.js');
 const { fileOf, packageOf, readSource } = require('./files.js');
 const { listScripts, scriptSources } = require('./internals.js');
 
@@ -69,6 +70,21 @@ class Text {
     }
   }
 
+  /**
+   * The members that a variable's declaration reads, one after the other, from something else.
+   * @param {import('../syntax/scopes.js').Binding | undefined} binding
+   * @returns {(string | undefined)[]}
+   */
+  keysOf(binding, depth = 5) {
+    if (!binding?.node.init || depth === 0) return [];
+    const keys = namesIn(binding.node.id).find(([id]) => id === binding.identifier)?.[1] ?? [];
+    let node = binding.node.init;
+    for (; node.type === 'MemberExpression'; node = node.object) keys.unshift(keyOf(node));
+    const base =
+      node.type === 'Identifier' ? this.bindingOf(node.name, node.start, node.end) : undefined;
+    return [...this.keysOf(base, depth - 1), ...keys];
+  }
+
   get scopes() {
     if (this.program) this.#scopes ??= new (require('../syntax/scopes.js').Scopes)(this.program);
     return this.#scopes;
@@ -80,6 +96,8 @@ class Script {
   looks = 0;
   /** @type {Map<string, Internals['location']>} See `Subject#neighbour`. */
   neighbours = new Map();
+  /** @type {Map<string, string[]>} See `Subject#keysLeadingTo`. */
+  declaredKeys = new Map();
   /** @type {WeakRef<Text> | undefined} A syntax tree is large, and seldom needed for long. */
   #text;
   /** @type {string | undefined} */

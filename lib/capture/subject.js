@@ -178,6 +178,20 @@ class Subject {
   }
 
   /**
+   * The members by which the declaration of one of its variables reads the value from another.
+   * @param {string} name
+   */
+  keysLeadingTo(name) {
+    const { declaredKeys, id } = this.script;
+    const key = `${this.location?.lineNumber}:${this.location?.columnNumber}:${name}`;
+    if (id && !declaredKeys.has(key)) {
+      const keys = this.text.keysOf(this.bindingOf(name));
+      declaredKeys.set(key, keys.every((each) => each !== undefined) ? keys : []);
+    }
+    return declaredKeys.get(key) ?? [];
+  }
+
+  /**
    * Its outer variables, less the standard globals, which every thread has.
    * @returns {{ variable: Variable, value: unknown }[]} A value may be `UNSET`.
    */

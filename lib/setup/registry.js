@@ -4,9 +4,10 @@
 // leaves the parser and the inspector alone until there is a set-up or a type.
 
 const { framesOf, sites } = require('../call-site.js');
-const { enter, holders, share } = require('../capture/counterparts.js');
+const { enter, holders, share, watchInput } = require('../capture/counterparts.js');
 const { fileOf } = require('../capture/files.js');
 const { settings } = require('../config.js');
+const { misuse } = require('../errors.js');
 
 /** @import { Closure } from '../capture/closure.js' */
 /** @import { Holder } from '../capture/counterparts.js' */
@@ -30,6 +31,8 @@ const { settings } = require('../config.js');
 
 /** @typedef {{ closure: Closure, holder: Holder, pools: readonly object[] | undefined, step: Step }} Setup */
 
+const MAX_SETUPS = 10_000;
+
 /** @type {{ step: Step, pools: readonly object[] | undefined }[]} */
 const steps = [];
 /** @type {Setup[]} Those that wait for variables. */
@@ -49,6 +52,10 @@ let nextId = 1;
  * @returns {Setup}
  */
 function add(source, { key, dispose, pools }) {
+  if (nextId > MAX_SETUPS)
+    throw misuse(
+      `There are over ${MAX_SETUPS} set-ups, and each is kept for new workers. Call Nexus.setup as the app starts, and not for each request`,
+    );
   const { Closure } = require('../capture/closure.js');
   const closure = new Closure(source, { isSetup: true, isTypes: source.bound !== undefined });
   const disposeEntry = dispose && closure.part(() => closure.entry(dispose));
@@ -91,6 +98,8 @@ function add(source, { key, dispose, pools }) {
  */
 function record({ closure, holder }, name, value) {
   const { isPlainData } = require('../capture/search.js');
+  /** @param {object} each */
+  const isCopied = (each) => closure.copied?.has(each) === true;
   holder.holdings[name] = value;
   enter(holder, [name], value, (each) =>
     each === globalThis || each === process ? 'stop' : 'enter',
@@ -98,13 +107,14 @@ function record({ closure, holder }, name, value) {
   /** @param {any} each Data is copied as the task finds it. Only what the set-up made cannot be. */
   const judge = (each) => {
     if (closure.has(each)) return 'stop';
-    return closure.copied?.has(each) || (typeof each === 'object' && isPlainData(each))
-      ? 'pass'
-      : 'enter';
+    return isCopied(each) || (typeof each === 'object' && isPlainData(each)) ? 'pass' : 'enter';
   };
   holder.holdings.variables.forEach((variables, index) => {
-    for (const [key, each] of Object.entries(variables))
+    for (const [key, each] of Object.entries(variables)) {
       enter(holder, ['variables', index, key], each, judge);
+      if (each !== value && isCopied(Object(each)))
+        watchInput(Object(each), (part) => part !== value && isCopied(part));
+    }
   });
   require('../capture/origins.js').reindexOwnModules();
   isStale = true;

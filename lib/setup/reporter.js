@@ -111,6 +111,14 @@ const reporter = {
       : [];
   },
 
+  /** @param {string} detail */
+  failed(detail) {
+    if (warned.has('')) return;
+    warned.add('');
+    const message = "The app's files could not be searched for set-up that workers do not run";
+    process.emitWarning(message, { code: 'NEXUS_SETUP_UNCHECKED', detail });
+  },
+
   /**
    * @param {string} key
    * @param {Answer} answer

@@ -9,7 +9,7 @@ const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
 /** @import { Reach } from './reach.js' */
 /** @import { FunctionTerm, Range, Step } from './terms.js' */
 /** @import { Context, Trace } from './tracer.js' */
-/** @typedef {{ file: string, range: Range }} Spot A statement. */
+/** @typedef {{ file: string, range: Range, inner?: Range | undefined }} Spot See `Step`. */
 
 /**
  * What a task has on a worker.
@@ -18,6 +18,7 @@ const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
  * @property {Set<string>} loaded The app's files that the worker loads.
  * @property {Set<string>} setups The file and line of each set-up whose result it uses.
  * @property {Set<string>} functions The same for the functions that are copied.
+ * @property {Set<string>} patches The patches to the language's prototypes that it would miss.
  * @property {Set<string>} copies The file and name of each variable whose value is copied.
  */
 
@@ -29,6 +30,10 @@ const ORDINARY = setOf(
   `${NEXUS} express pino winston bunyan debug loglevel log4js morgan consola signale`,
 );
 const LOGGING = setOf('log trace debug verbose info notice warn warning error fatal silly http');
+/** These are called to check something or to send it somewhere. */
+const NOT_CONFIGURING = setOf(
+  'parse parseAsync validate validateSync validateAsync assert attempt toFile writeFile pipe emit end close',
+);
 /** These methods call their callback now, or once. */
 const ITERATING = setOf('forEach each map flatMap filter reduce times');
 const WAITING = setOf('then catch finally');
@@ -109,8 +114,10 @@ class StartUp {
    * @param {string} file Where the change is made.
    * @param {string} [key] The member that is changed.
    */
-  #isUsed({ package: name, madeBy, holders, module, keys, setup }, file, key) {
-    const { reach, setups, copies, loaded } = this.#task;
+  #isUsed({ package: name, madeBy, holders, module, keys, setup, global }, file, key) {
+    const { reach, setups, copies, loaded, patches } = this.#task;
+    if (global && keys[0] === 'prototype')
+      return [...patches].some((each) => each.startsWith(`${global}.`));
     if (name && (ORDINARY.has(name) || (name.startsWith('node:') && !madeBy))) return false;
     if (holders.some((unit) => reach.units.has(unit)) || (setup && setups.has(setup))) return true;
     if (module && !name) return reach.hasName(module, keys[0] ?? key);
@@ -136,7 +143,7 @@ class StartUp {
     for (const step of fn.steps) {
       if (++this.#steps > MAX_STEPS) break;
       const isReturned = fn.returned?.type === 'call' && fn.returned.callee === step.subject;
-      const spot = blamed ?? { file, range: step.range };
+      const spot = blamed ?? { file, range: step.range, inner: step.inner };
       const isLost = this.#isLost(
         file,
         isDropped && isReturned ? { ...step, isDropped } : step,
@@ -166,6 +173,8 @@ class StartUp {
     const object = this.#tracer.trace(file, subject.object, context);
     if (object.keys.length === 0 && (object.global === 'global' || object.global === 'globalThis'))
       return reach.globals.has(subject.key ?? '');
+    if (object.keys[0] === 'prototype' && object.global)
+      return this.#task.patches.has(`${object.global}.${subject.key}`);
     const isOwnExports =
       object.global === 'exports' || (object.global === 'module' && object.keys[0] === 'exports');
     return isOwnExports
@@ -201,13 +210,16 @@ class StartUp {
       if (this.#isCopied(home, term) || (isTasks && !step.isDropped)) return false;
       const inner =
         blamed ??
-        (this.#task.loaded.has(home) || own.self?.setup ? { file, range: step.range } : undefined);
+        (this.#task.loaded.has(home) || own.self?.setup
+          ? { file, range: step.range, inner: step.inner }
+          : undefined);
       this.#walk(home, term, tracer.contextOf(own, args), inner, step.isDropped);
       return false;
     }
     if (step.type === 'new' || ITERATING.has(name) || WAITING.has(name)) return false;
     if (!step.isDropped)
       return CONFIGURING.has(name) && !callee.madeBy && this.usesPackage(callee.package);
+    if (NOT_CONFIGURING.has(name) && callee.package) return false;
     const isGeneric = callee.global !== undefined || callee.package?.startsWith('lodash');
     if (isGeneric && MUTATING.has(name)) return args.length > 0 && this.#isUsed(args[0], file);
     if (this.#isUsed(callee, file)) return true;

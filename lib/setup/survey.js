@@ -29,6 +29,8 @@ const { StartUp } = require('./start-up.js');
  * @property {number[]} setups The ids of the set-ups whose values it has.
  * @property {[file: string, line: number][]} functions Those that are copied.
  * @property {[file: string, name: string][]} copies The variables whose values are.
+ * @property {string[]} patches Those to the language's prototypes that the worker lacks.
+ * @property {string[]} members If there are such, the names of the members that the copies read.
  */
 
 /**
@@ -101,8 +103,18 @@ function describeTask(app, { task, setups, preload }) {
   const roots = all.flatMap(({ uses }) => uses.flatMap((use) => targetOf(use).file ?? []));
   /** @param {[string, unknown][]} pairs */
   const keysOf = (pairs) => new Set(pairs.map((pair) => pair.join(':')));
+  const members = new Set([
+    ...task.members,
+    ...[...reach.names.keys()].flatMap((file) =>
+      task.patches.length > 0 ? [...app.outline(file).members] : [],
+    ),
+  ]);
+  if (members.has('stringify') || members.has('json')) members.add('toJSON');
   return {
     reach,
+    patches: new Set(
+      task.patches.filter((patch) => members.has(patch.slice(patch.indexOf('.') + 1))),
+    ),
     loaded: app.closureOf(
       [...roots, ...reach.names.keys(), ...(preload ? [preload] : [])],
       isEager,
@@ -118,22 +130,30 @@ function describeTask(app, { task, setups, preload }) {
  * @param {Spot} spot
  * @returns {Statement | undefined} Nothing if a comment silences it.
  */
-function statementAt(app, { file, range: [start, end] }) {
+function statementAt(app, { file, range: [start, end], inner }) {
   const outline = app.outline(file);
   const { line, column } = outline.positionAt(start);
   const last = outline.positionAt(end).line;
   if ([...outline.ignored].some((each) => each >= line && each <= last)) return undefined;
   const url = app.compiled.get(file)?.url ?? (outline.isModule ? pathToFileURL(file).href : file);
-  return { url, line, column, text: outline.source.slice(start, end), nexus: outline.nexus };
+  return {
+    url,
+    line,
+    column,
+    text: outline.source.slice(start, end),
+    inner: inner && [inner[0] - start, inner[1] - start],
+    nexus: outline.nexus,
+  };
 }
 
 /**
  * @param {App} app
  * @param {Task} task
  * @param {Set<string>} files
+ * @param {boolean} isSetup
  * @returns {Omit<Answer, 'constants'>}
  */
-function findLost(app, task, files) {
+function findLost(app, task, files, isSetup) {
   const startUp = new StartUp(app, task);
   /** @type {Answer['imports']} */
   const imports = [];
@@ -142,9 +162,15 @@ function findLost(app, task, files) {
   const used = [...task.reach.packages];
   for (const file of files) {
     if (task.loaded.has(file)) continue;
-    startUp.walkFile(file);
-    for (const { isBare, via, specifier, range } of app.outline(file).loads) {
-      const name = isBare ? app.resolve(file, specifier).package : undefined;
+    if (!isSetup) startUp.walkFile(file);
+    const { loads } = app.outline(file);
+    for (const [index, { isBare, isEager, via, specifier, range }] of loads.entries()) {
+      // A package's other files may rely on its main one, which the app loaded before them.
+      const isMain =
+        isEager &&
+        used.includes(specifier) &&
+        loads.some((later, at) => at > index && later.specifier.startsWith(`${specifier}/`));
+      const name = isBare || isMain ? app.resolve(file, specifier).package : undefined;
       if (!name || name.startsWith('node:') || name === 'nexus-parallel') continue;
       if (used.includes(name)) imports.push({ from: file, via, specifier });
       else if (used.some((host) => app.isPluginOf(name, host, true))) plugins.push({ file, range });
@@ -233,7 +259,7 @@ async function survey(question, roots, main, isSetup) {
   const own = [...roots, ...homes].filter((file) => !packageOf(file) && !/^https?:/.test(file));
   const files = await appFiles(app, own, main);
   const task = describeTask(app, question);
-  const { imports, lost } = findLost(app, task, files);
+  const { imports, lost } = findLost(app, task, files, isSetup);
   if (isSetup) return { imports, lost: [], constants: [] };
   return { imports, lost, constants: await findDiffering(app, task, question, main) };
 }

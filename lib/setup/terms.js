@@ -34,6 +34,7 @@
  * @property {Term[]} args
  * @property {boolean} isDropped Whether nothing uses its result.
  * @property {Range} range That of the statement around it.
+ * @property {Range | undefined} inner That of the arrow function's expression around it, if there is one.
  */
 
 /**
@@ -70,4 +71,26 @@ function chainOf(term) {
   return { root, keys };
 }
 
-module.exports = { chainOf };
+/** @type {Term} */
+const UNKNOWN = { type: 'unknown' };
+
+/**
+ * The reverse of `chainOf`.
+ * @param {Term} object
+ * @param {readonly (string | undefined)[]} keys
+ */
+function memberOf(object, keys) {
+  let term = object;
+  for (const key of keys) term = { type: 'member', object: term, key };
+  return term;
+}
+
+/**
+ * @param {string} name
+ * @returns {Unit}
+ */
+function newUnit(name, isTop = true) {
+  return { name, isTop, term: undefined, reads: [], compared: [], start: 0 };
+}
+
+module.exports = { UNKNOWN, chainOf, memberOf, newUnit };

@@ -1,6 +1,6 @@
 'use strict';
 
-// Rewrites a statement so that it runs inside `Nexus.setup`.
+// Rewrites a statement so that it runs inside `Nexus.setup`, or gives its value to `Nexus.onMain`.
 
 const { importsOf } = require('./imports.js');
 const { isFunction, keyOf, parseFile, walk } = require('./parse.js');
@@ -38,9 +38,10 @@ function workIn(expression) {
  * @param {string} text One statement, or an expression.
  * @param {string} nexus What the file calls this package.
  * @param {string} [name] Of several variables that it declares, the one to rewrite.
+ * @param {'setup' | 'onMain'} [mark]
  * @returns {string | undefined} Nothing if it cannot be read.
  */
-function withSetup(text, nexus, name) {
+function withMark(text, nexus, name, mark = 'setup') {
   const [first] = parseFile(text)?.body ?? [];
   if (!first) return undefined;
   const node = first.declaration ?? first;
@@ -53,6 +54,12 @@ function withSetup(text, nexus, name) {
   else if (first.type === 'ExportDefaultDeclaration') whole = node;
   // What a variable or an export is given is the result. Any other assignment is the effect.
   while (whole?.type === 'AssignmentExpression' && name !== undefined) whole = whole.right;
+
+  if (mark === 'onMain')
+    return (
+      whole &&
+      `${text.slice(first.start, whole.start)}${nexus}.onMain(${text.slice(whole.start, whole.end)})${text.slice(whole.end, first.end)}`
+    );
 
   const work = whole ? workIn(whole) : node;
   const code = text.slice(work.start, work.end);
@@ -97,4 +104,4 @@ function nexusNameIn(program) {
   return whole?.local;
 }
 
-module.exports = { nexusNameIn, statementAt, withSetup };
+module.exports = { nexusNameIn, statementAt, withMark };

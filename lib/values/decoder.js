@@ -53,6 +53,10 @@ class Decoder {
   #extras;
   #table;
   #isForeign;
+  /** @type {((value: unknown) => void) | undefined} It is told what each type's `decode` gives. */
+  onTyped;
+  /** @type {unknown[] | undefined} What each query has found. */
+  #found;
   /** How many errors enclose the value that is being read. */
   #errorDepth = 0;
 
@@ -101,9 +105,10 @@ class Decoder {
       case Tag.SEEN:
         return lookUp(this.#seen, input.count());
       case Tag.LINK: {
-        const entry = lookUp(this.#table, input.count());
-        const query = this.read();
-        return query === undefined ? entry : entry.find(query);
+        const linked = this.#linked();
+        if (!(linked instanceof Uncloneable)) return linked;
+        if (this.#errorDepth > 0) return linked.what;
+        throw linked.toError('Part of the result');
       }
       case Tag.EXTRA:
         return lookUp(this.#extras, input.count());
@@ -111,7 +116,7 @@ class Decoder {
         if (this.#isForeign) throw new RangeError('A handle cannot come from another process');
         return reviveHandle(this.read(), this.list());
       case Tag.INSTANCE: {
-        const type = this.read();
+        const type = this.#class();
         if (type instanceof Uncloneable) return this.#classless(type);
         if (typeof type !== 'function') wrongType('A class');
         return Object.setPrototypeOf(this.read(), type.prototype);
@@ -228,6 +233,20 @@ class Decoder {
     }
   }
 
+  /** @returns {unknown} An `Uncloneable` if a query finds nothing. */
+  #linked() {
+    const entry = lookUp(this.#table, this.#in.count());
+    const query = this.read();
+    if (query === undefined) return entry;
+    this.#found ??= [];
+    return this.#found[typeof query === 'number' ? query : this.#found.push(entry.find(query)) - 1];
+  }
+
+  #class() {
+    const tag = this.#in.byte();
+    return tag === Tag.LINK ? this.#linked() : this.read(tag);
+  }
+
   #rows() {
     const [bytes, isWide] = lookUp(this.#extras, this.#in.count());
     const text = new Reader({ bytes, start: 0, end: bytes.length, extras: [] });
@@ -247,6 +266,7 @@ class Decoder {
     )
       Reflect.defineProperty(value, 'stack', { value: stack, writable: true, configurable: true });
     this.#seen[index] = value;
+    this.onTyped?.(value);
     return value;
   }
 
@@ -285,7 +305,7 @@ class Decoder {
     /** @type {[string, Function | undefined][]} */
     const chain = [];
     for (let left = input.count(); left > 0; left--) {
-      const [className, found] = [input.string(), this.read()];
+      const [className, found] = [input.string(), this.#class()];
       const linked = found instanceof Uncloneable ? undefined : found;
       if (linked !== undefined && typeof linked !== 'function') wrongType('A class');
       chain.push([className, linked]);

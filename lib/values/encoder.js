@@ -5,8 +5,9 @@
 
 const { types } = require('node:util');
 const { Atomic, memoryOf } = require('./atomic.js');
-const { Writer, recycle } = require('./bytes.js');
+const { recycle } = require('./bytes.js');
 const classes = require('./classes.js');
+const { Draft } = require('./draft.js');
 const { errorClasses, inheritedFields, ownFields } = require('./error-parts.js');
 const { addresses } = require('./handles.js');
 const { hidesState } = require('./hidden-state.js');
@@ -14,20 +15,18 @@ const { hasHole, isEmptyRoot, keysOf } = require('./keys.js');
 const { recipeFor } = require('./remade.js');
 const { columnsOf, writeRows } = require('./rows.js');
 const { salvage } = require('./salvage.js');
-const { Seen } = require('./seen.js');
 const { Tag } = require('./tags.js');
 const { typesInForce } = require('./types.js');
 const { Uncloneable } = require('./uncloneable.js');
 
-/** @import { Address, Anchor } from './handles.js' */
 /** @import { Link, Parcel } from './tags.js' */
 /** @import { Type } from './types.js' */
 
 /**
  * How an encoder deals with what is not data.
  * @typedef {object} Linker
- * @property {(value: any, isClass?: boolean) => Link | undefined} link Asked of symbols and classes. It may throw
- *   `Uncloneable` to say why there is no link.
+ * @property {(value: any, isClass?: boolean) => Link | undefined} link Asked of symbols and
+ *   classes. It may throw `Uncloneable` to say why there is no link.
  * @property {(type: Function, instance: object) => boolean} [isOpaque] Whether an instance must not
  *   be copied on account of one of its classes. Without it, the class's text alone decides.
  * @property {boolean} [exact] For captured variables: ask of every function and object as well, and
@@ -46,18 +45,9 @@ const LARGE = 32 * 1024;
 const NONE = Object.freeze([]);
 
 class Encoder {
-  #out = new Writer();
-  /** @type {Seen | undefined} */
-  #seen;
+  #out = new Draft();
   /** @type {Set<object> | undefined} The objects whose types' encodings are being written. */
   #beingEncoded;
-  /** @type {any[]} */
-  #extras = [];
-  /** @type {any[]} */
-  #transfer = [];
-  /** @type {Anchor[] | undefined} */
-  #anchors;
-  #extraSize = 0;
   #depth = 0;
   #linker;
   #moved;
@@ -83,9 +73,7 @@ class Encoder {
 
   /** @returns {Parcel} */
   finish() {
-    const parcel = this.#out.finish(this.#extras, this.#transfer, this.#extraSize);
-    if (this.#anchors) parcel.anchors = this.#anchors;
-    return parcel;
+    return this.#out.toParcel();
   }
 
   /**
@@ -97,14 +85,14 @@ class Encoder {
     if (typeof value === 'number') {
       out.number(value);
     } else if (typeof value === 'string') {
-      if (value.length >= this.#large) this.#extra(value, value.length);
-      else this.#text(Tag.STRING, value);
+      if (value.length >= this.#large) this.#out.extra(value, value.length);
+      else this.#out.text(Tag.STRING, value);
     } else if (value === undefined || value === null) {
       out.byte(value === null ? Tag.NULL : Tag.UNDEFINED);
     } else if (typeof value === 'boolean') {
       out.byte(value ? Tag.TRUE : Tag.FALSE);
     } else if (typeof value === 'bigint') {
-      this.#text(Tag.BIGINT, String(value));
+      this.#out.text(Tag.BIGINT, String(value));
     } else if (typeof value === 'symbol') {
       this.#symbol(value);
     } else if (typeof value === 'function') {
@@ -117,11 +105,16 @@ class Encoder {
   /** @param {Function} fn */
   #function(fn) {
     const address = addresses.get(fn);
-    if (address) return this.#handle(address);
+    if (address) {
+      this.#out.byte(Tag.HANDLE);
+      this.write(address.anchor.id);
+      this.list(address.path);
+      return this.#out.hold(address.anchor);
+    }
     // An instance may hold its own class.
     const link = this.#linker.exact ? this.#linker.link(fn) : this.#classLinks?.get(fn);
     if (!link) throw new Uncloneable('a function');
-    this.#writeLink(link);
+    this.#out.link(link);
   }
 
   /**
@@ -170,68 +163,31 @@ class Encoder {
   }
 
   /**
-   * @param {number} tag
-   * @param {string} text
-   */
-  #text(tag, text) {
-    this.#out.byte(tag);
-    this.#out.string(text);
-  }
-
-  /**
-   * @param {unknown} value
-   * @param {number} size
-   */
-  #extra(value, size) {
-    this.#out.byte(Tag.EXTRA);
-    this.#out.count(this.#extras.push(value) - 1);
-    this.#extraSize += size;
-  }
-
-  /**
    * @param {unknown} value
    * @param {boolean} [isClass]
    */
   #link(value, isClass) {
     const link = this.#linker.link(value, isClass);
-    if (link) this.#writeLink(link);
+    if (link) this.#out.link(link);
     return link;
-  }
-
-  /** @param {Link} link */
-  #writeLink([index, query]) {
-    this.#out.byte(Tag.LINK);
-    this.#out.count(index);
-    this.write(query);
-  }
-
-  /** @param {Address} address */
-  #handle({ anchor, path }) {
-    this.#out.byte(Tag.HANDLE);
-    this.write(anchor.id);
-    this.list(path);
-    this.#anchors ??= [];
-    this.#anchors.push(anchor);
   }
 
   /** @param {symbol} symbol */
   #symbol(symbol) {
     const registered = Symbol.keyFor(symbol);
     const name = symbol.description?.replace('Symbol.', '') ?? '';
-    if (registered !== undefined) this.#text(Tag.REGISTERED_SYMBOL, registered);
-    else if (Reflect.get(Symbol, name) === symbol) this.#text(Tag.WELL_KNOWN_SYMBOL, name);
+    if (registered !== undefined) this.#out.text(Tag.REGISTERED_SYMBOL, registered);
+    else if (Reflect.get(Symbol, name) === symbol) this.#out.text(Tag.WELL_KNOWN_SYMBOL, name);
     else if (!this.#link(symbol)) throw new Uncloneable('a symbol not made by Symbol.for');
   }
 
   /** @param {any} value */
   #object(value) {
-    this.#seen ??= new Seen();
-    const index = this.#seen.meet(value);
+    const index = this.#out.seen.meet(value);
     if (index !== undefined) {
       if (this.#beingEncoded?.has(value))
         throw new Uncloneable("part of what its own type's encode() gives");
-      this.#out.byte(Tag.SEEN);
-      return this.#out.count(index);
+      return this.#out.tagged(Tag.SEEN, index);
     }
     const type = this.#types.length > 0 ? this.#typeOf(value) : undefined;
     if (!type && types.isProxy(value)) throw new Uncloneable('a Proxy');
@@ -260,14 +216,17 @@ class Encoder {
    * @param {any} value
    */
   #typed(type, value) {
-    this.#text(Tag.TYPED, type.key);
+    this.#out.text(Tag.TYPED, type.key);
     this.typeKeys ??= new Set();
     this.typeKeys.add(type.key);
     this.#beingEncoded ??= new Set();
     this.#beingEncoded.add(value);
-    this.write(type.encode(value));
+    try {
+      this.write(type.encode(value));
+    } finally {
+      this.#beingEncoded.delete(value);
+    }
     this.write(classes.isError(value) ? value.stack : undefined);
-    this.#beingEncoded.delete(value);
   }
 
   /**
@@ -275,28 +234,14 @@ class Encoder {
    * @param {string[]} keys
    */
   #rows(list, keys) {
-    const slot = this.#extras.push(undefined) - 1;
-    this.#out.tagged(Tag.ROWS, slot);
-    this.list(keys);
-    const text = writeRows(
-      list,
-      keys,
-      this.#out,
-      /** @type {Seen} */ (this.#seen),
-      (index, key, value) => {
-        if (key === undefined) return this.#member(index, value);
-        try {
-          this.#depth++;
-          this.#member(key, value);
-          this.#depth--;
-        } catch (thrown) {
-          throw Uncloneable.within(thrown, index, undefined);
-        }
-      },
-    );
-    this.#extras[slot] = text;
-    this.#transfer.push(text[0].buffer);
-    this.#extraSize += text[0].length;
+    writeRows(list, keys, this.#out, (index, key, value) => {
+      if (key === undefined) return this.#member(index, value);
+      try {
+        this.#member(key, value);
+      } catch (thrown) {
+        throw Uncloneable.within(thrown, index, undefined);
+      }
+    });
   }
 
   /**
@@ -331,16 +276,17 @@ class Encoder {
     if (ArrayBuffer.isView(value)) {
       const kind = Buffer.isBuffer(value) ? 'Buffer' : Reflect.get(value, Symbol.toStringTag);
       if (value.constructor.name !== kind) throw new Uncloneable(`a subclass of ${kind}`);
-      this.#text(Tag.VIEW, kind);
-      this.#memory(value.buffer, value.byteOffset, value.byteLength);
+      this.#out.text(Tag.VIEW, kind);
+      const { buffer, byteOffset, byteLength } = value;
+      this.#out.memory(buffer, byteOffset, byteLength, this.#moved.includes(buffer), this.#large);
     } else if (types.isArrayBuffer(value)) {
       this.#out.byte(Tag.ARRAY_BUFFER);
-      this.#memory(value, 0, value.byteLength);
+      this.#out.memory(value, 0, value.byteLength, this.#moved.includes(value), this.#large);
     } else if (value instanceof Atomic) {
       this.#out.byte(Tag.ATOMIC);
-      this.#extra(memoryOf(value), 0);
+      this.#out.extra(memoryOf(value), 0);
     } else if (value.constructor === URL || value.constructor === URLSearchParams) {
-      this.#text(value.constructor === URL ? Tag.URL : Tag.SEARCH_PARAMS, String(value));
+      this.#out.text(value.constructor === URL ? Tag.URL : Tag.SEARCH_PARAMS, String(value));
     } else if (types.isBoxedPrimitive(value)) {
       this.#out.byte(Tag.BOXED);
       this.write(value.valueOf());
@@ -350,37 +296,15 @@ class Encoder {
       this.#moved.includes(value)
     ) {
       // Extras are not numbered among the objects: `postMessage` keeps their identity.
-      this.#seen?.forget(value);
-      this.#extra(value, 0);
+      this.#out.seen.forget(value);
+      this.#out.extra(value, 0);
     } else {
       const recipe = this.#linker.isDataOnly ? undefined : recipeFor(value);
       if (!recipe) return false;
-      this.#text(Tag.REMADE, recipe[0]);
+      this.#out.text(Tag.REMADE, recipe[0]);
       this.#out.string(recipe[1]);
     }
     return true;
-  }
-
-  /**
-   * Copies exactly the viewed bytes, and so nothing else of Node's shared pool.
-   * @param {ArrayBufferLike} buffer
-   * @param {number} offset
-   * @param {number} length
-   */
-  #memory(buffer, offset, length) {
-    const isShared = types.isSharedArrayBuffer(buffer);
-    const isCopied = !isShared && !this.#moved.includes(buffer);
-    // A detached buffer has length 0, and no view can be made of it.
-    const bytes = length === 0 ? new Uint8Array() : new Uint8Array(buffer, offset, length);
-    if (isCopied && length < this.#large) {
-      this.#out.byte(Tag.ARRAY_BUFFER);
-      return this.#out.bytes(bytes);
-    }
-    const memory = isCopied ? bytes.slice().buffer : buffer;
-    if (isCopied) this.#transfer.push(memory);
-    this.#extra(memory, isShared ? 0 : length);
-    this.#out.double(isCopied ? 0 : offset);
-    this.#out.double(length);
   }
 
   /**
@@ -403,7 +327,7 @@ class Encoder {
     const link = type && !classes.isStandard(type) ? this.#classLink(type) : undefined;
     if (link) {
       this.#out.byte(Tag.INSTANCE);
-      this.#writeLink(link);
+      this.#out.link(link);
     } else if (chain.some(classes.hasMembers)) {
       throw new Uncloneable(`an instance of ${type?.name || 'a class'} that only this thread has`);
     }
@@ -419,7 +343,7 @@ class Encoder {
       this.#out.byte(Tag.DATE);
       this.#out.double(Date.prototype.getTime.call(value));
     } else if (types.isRegExp(value)) {
-      this.#text(Tag.REGEXP, value.source);
+      this.#out.text(Tag.REGEXP, value.source);
       this.#out.string(value.flags);
       this.write(value.lastIndex);
     } else {
@@ -456,7 +380,7 @@ class Encoder {
   #error(error) {
     if (this.#isTrial) return;
     const chain = errorClasses(error);
-    this.#text(Tag.ERROR, String(error.name));
+    this.#out.text(Tag.ERROR, String(error.name));
     this.#out.count(chain.length);
     for (const type of chain) {
       this.#out.string(type.name);
@@ -481,7 +405,6 @@ class Encoder {
   #canWrite(value) {
     const trial = new Encoder(this.#linker, this.#moved);
     trial.#isTrial = true;
-    trial.#seen = new Seen();
     trial.#depth = this.#depth;
     const isWritten = trial.#attempt(() => trial.write(value));
     recycle(trial.finish());
@@ -493,23 +416,15 @@ class Encoder {
    * @returns {boolean} False, with nothing written, if that fails.
    */
   #attempt(write) {
-    const seen = /** @type {Seen} */ (this.#seen);
-    const [length, objects, depth] = [this.#out.length, seen.size, this.#depth];
-    const [extras, anchors] = [this.#extras.length, this.#anchors?.length];
+    const [takeBack, depth, handles] = [this.#out.mark(), this.#depth, this.#out.handles];
     try {
       write();
-      const hasHandles = this.#extras.length > extras || this.#anchors?.length !== anchors;
-      if (!(hasHandles && this.#linker.isStored)) return true;
+      if (!this.#linker.isStored || this.#out.handles === handles) return true;
     } catch {
       // A getter that fails is one more part that cannot cross.
     }
-    seen.truncate(objects);
-    this.#out.length = length;
+    takeBack();
     this.#depth = depth;
-    if (this.#linker.isStored) {
-      this.#extras.length = extras;
-      this.#anchors = anchors ? this.#anchors?.slice(0, anchors) : undefined;
-    }
     return false;
   }
 }

@@ -8,8 +8,8 @@ const { isProxy } = require('node:util').types;
 const { isLatin1 } = require('./bytes.js');
 const { Tag } = require('./tags.js');
 
-/** @import { Reader, Writer } from './bytes.js' */
-/** @import { Seen } from './seen.js' */
+/** @import { Reader } from './bytes.js' */
+/** @import { Draft } from './draft.js' */
 
 /** A shorter list gains too little. */
 const MIN_ROWS = 256;
@@ -57,18 +57,21 @@ function isRow(item, keys) {
 /**
  * @param {readonly any[]} list
  * @param {readonly string[]} keys
- * @param {Writer} out
- * @param {Seen} seen
+ * @param {Draft} out
  * @param {(index: number, key: string | undefined, value: unknown) => void} write Writes a row's
  *   value, or without a key an item that is not a row.
- * @returns {[text: Buffer, isWide: boolean]}
  */
-function writeRows(list, keys, out, seen, write) {
+function writeRows(list, keys, out, write) {
   // A getter among the items may change the length.
   const { length } = list;
   let text = '';
   let piece = '';
   let isWide = false;
+  const { seen } = out;
+  const slot = out.extras.push(undefined) - 1;
+  out.tagged(Tag.ROWS, slot);
+  out.count(keys.length);
+  for (const key of keys) out.text(Tag.STRING, key);
   out.count(length);
   out.expect(length * keys.length * 3);
   for (let index = 0; index < length; index++) {
@@ -104,7 +107,8 @@ function writeRows(list, keys, out, seen, write) {
   text += piece;
   const bytes = Buffer.allocUnsafeSlow(text.length << Number(isWide));
   bytes.write(text, isWide ? 'utf16le' : 'latin1');
-  return [bytes, isWide];
+  out.extras[slot] = [bytes, isWide];
+  out.own(bytes.buffer);
 }
 
 /**

@@ -23,7 +23,7 @@
 /**
  * Where the other side finds something that is not copied: an entry of the table that both sides
  * keep for a task, or what a query finds when it is put to that entry's `find` method.
- * @typedef {[index: number, query?: object]} Link
+ * @typedef {[index: number, query?: string]} Link
  */
 
 /** The first byte of each encoded value. Jobs in Redis hold these numbers: see `remote/format.js`. */

@@ -4,6 +4,14 @@ const { NexusError } = require('../errors.js');
 
 const LONGEST_PATH = 12;
 
+/** @param {unknown} value */
+function isInstance(value) {
+  const prototype = typeof value === 'object' && value !== null && Object.getPrototypeOf(value);
+  return (
+    Boolean(prototype) && !['Object', 'Array', 'Map', 'Set'].includes(prototype.constructor?.name)
+  );
+}
+
 /** Thrown at the troublesome part of a value. On its way out it gathers the path there. */
 class Uncloneable {
   /** @type {string[]} Innermost first. */
@@ -48,9 +56,10 @@ class Uncloneable {
 
   /** @param {string} root */
   toError(root) {
-    const other = this.what.startsWith('an instance')
-      ? ', or say how it crosses with Nexus.configure({ types: [{ class, encode, decode }] })'
-      : '';
+    const other =
+      this.what.startsWith('an instance') || this.holders.slice(1).some(isInstance)
+        ? ', or say how it crosses with Nexus.configure({ types: [{ class, encode, decode }] })'
+        : '';
     const message = `${this.describe(root)}, which cannot cross between threads. Send plain data in its place${other}`;
     return new NexusError(this.code, message);
   }

@@ -17,8 +17,9 @@ const isObject = (value) => typeof value === 'object' && value !== null && !type
  * @param {any} copy
  * @param {any} own
  * @param {Set<unknown>} seen
+ * @param {Instance} instance
  */
-function carryOver(copy, own, seen) {
+function carryOver(copy, own, seen, instance) {
   if (copy === own || seen.has(copy)) return;
   seen.add(copy);
   if (ArrayBuffer.isView(own)) return void Reflect.get(own, 'set')?.call(own, copy);
@@ -27,12 +28,18 @@ function carryOver(copy, own, seen) {
     for (const [key, value] of copy.entries())
       types.isMap(own) ? own.set(key, value) : own.add(value);
   }
-  for (const key of Reflect.ownKeys(own))
+  for (const key of instance.isPartial(copy) ? [] : Reflect.ownKeys(own))
     if (!Object.hasOwn(copy, key)) Reflect.deleteProperty(own, key);
   for (const key of Reflect.ownKeys(copy)) {
     const [from, to] = [copy, own].map((each) => Object.getOwnPropertyDescriptor(each, key) ?? {});
-    if (areAlike(from.value, to.value)) carryOver(from.value, to.value, seen);
-    else if (!isSameCode(from.value, to.value)) Reflect.defineProperty(own, key, from);
+    if (areAlike(from.value, to.value)) carryOver(from.value, to.value, seen, instance);
+    else if (
+      !(
+        typeof (to.value ?? to.get) === 'function' &&
+        instance.table.includes(from.value ?? from.get)
+      )
+    )
+      Reflect.defineProperty(own, key, from);
   }
 }
 
@@ -42,13 +49,6 @@ const areAlike = (a, b) =>
   isObject(b) &&
   !types.isDate(a) &&
   Object.getPrototypeOf(a)?.constructor?.name === Object.getPrototypeOf(b)?.constructor?.name;
-/** @type {(a: any, b: any) => boolean} */
-const isSameCode = (a, b) =>
-  typeof a === 'function' &&
-  typeof b === 'function' &&
-  a.name === b.name &&
-  a.length === b.length &&
-  String(a).length === String(b).length;
 
 /**
  * Makes `instanceof` hold between a class and its twin's instances.
@@ -96,7 +96,7 @@ function adopt(instance, fn, hasCopyRun) {
       if (typeof value === 'function' && instance.isCopy(value) && !pairs.has(value))
         pairs.set(value, theirs);
       if (!areAlike(value, theirs) || !instance.isCopy(value)) continue;
-      if (hasCopyRun) carryOver(value, theirs, seen);
+      if (hasCopyRun) carryOver(value, theirs, seen, instance);
       instance.rebind(index, name, theirs);
     }
   }

@@ -99,6 +99,8 @@ class Guard {
   #frozen = [];
   /** @type {Set<unknown>} */
   #seen = new Set();
+  /** @type {Set<unknown>} What a type's `decode` made. It may share its parts with its module. */
+  typed = new Set();
 
   /**
    * @param {string} name
@@ -124,6 +126,10 @@ class Guard {
         continue;
       }
       const contents = contentsOf(value);
+      if (this.typed.has(value)) {
+        this.#checks.push({ watched, isChanged: () => !isSame(contents, contentsOf(value)) });
+        continue;
+      }
       found.push([value, contents]);
       weight += 1 + contents.length / (Array.isArray(value) ? ITEMS_PER_PROPERTY : 2);
       for (const item of contents) if (Object(item) === item) pending.push(item);

@@ -123,7 +123,7 @@ class Instance {
   /** @type {Function} */
   fn = () => {};
   /** @type {Usage} */
-  usage = { uses: [], setups: [], functions: [], copies: [] };
+  usage = { uses: [], setups: [], functions: [], copies: [], patches: [], members: [] };
   /** @type {Recipe[]} */
   #recipes = [{ kind: 'constant', value: undefined }];
   /** @type {((values: unknown[]) => void)[]} These set the variables of each function. */
@@ -147,7 +147,7 @@ class Instance {
   async load(parcels) {
     while (this.loaded < parcels.length) {
       /** @type {Part} */
-      const [recipes, root, isStrict] = decode(parcels[this.loaded], []);
+      const [recipes, root, isStrict, patches] = decode(parcels[this.loaded], []);
       const fills = [];
       for (const recipe of recipes) {
         const { value, isCopy, fill } = await this.#make(recipe);
@@ -162,12 +162,14 @@ class Instance {
         { ...range, extras: extras.length > 0 ? structuredClone(extras) : extras },
         this.table,
       );
+      contents.onTyped = (value) => this.guard.typed.add(value);
       for (const fill of fills) fill(contents);
       const { isSetup = false } = this.#options;
       for (const [name, value, user] of this.#unwatched.splice(0))
         if (!isSetup) this.guard.watch(name, value, (each) => this.#foreign.has(each), user);
-      this.usage = usageOf(this.#recipes, this);
-      if (this.usage.uses.length + this.usage.setups.length > 0)
+      this.usage = usageOf(this.#recipes, this, patches);
+      const { uses, setups, patches: missing } = this.usage;
+      if (uses.length + setups.length + missing.length > 0)
         await checkSetup(this.usage, isSetup, isStrict);
       if (this.loaded === 0) {
         const fn = this.table[root];
@@ -180,6 +182,11 @@ class Instance {
   /** @param {unknown} value Whether it came as a copy, and is not the worker's own. */
   isCopy(value) {
     return !this.#foreign.has(value);
+  }
+
+  /** @param {unknown} value Whether it is a copy of only those members of an object that are used. */
+  isPartial(value) {
+    return this.#recipes[this.table.indexOf(value)]?.kind === 'members';
   }
 
   /**
@@ -206,7 +213,7 @@ class Instance {
       );
       const isOffloaded = this.#recipes[1].kind === 'offloaded';
       const query = queryFor(value, { modules, classes: this.#classes, isOffloaded });
-      link = query && [FINDER, query];
+      link = query && [FINDER, JSON.stringify(query)];
       if (link) this.#links.set(value, link);
     }
     if (link && typeof value === 'function' && !this.#classes.includes(value))

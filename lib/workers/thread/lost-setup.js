@@ -10,7 +10,7 @@ const { loadAs } = require('./modules.js');
 const { setup } = require('./parent.js');
 
 /** @import { Main, Verdict } from '../../setup/reporter.js' */
-/** @import { Question, Usage } from '../../setup/survey.js' */
+/** @import { Answer, Question, Usage } from '../../setup/survey.js' */
 
 const MAX_VERDICTS = 1000;
 
@@ -31,11 +31,15 @@ async function ask(question, text, isSetup, isStrict) {
   const key = require('node:crypto').createHash('sha256').update(text).digest('base64');
   const { verdict, roots } = await main.begin(key);
   if (verdict) return verdict;
-  return main.end(
-    key,
-    await require('../../setup/survey.js').survey(question, roots, main, isSetup),
-    isStrict,
-  );
+  /** @type {Answer} */
+  let answer = { imports: [], lost: [], constants: [] };
+  try {
+    answer = await require('../../setup/survey.js').survey(question, roots, main, isSetup);
+  } catch (error) {
+    // The task itself may be sound, so this must not cost it its answer.
+    await main.failed(String(Object(error).stack));
+  }
+  return main.end(key, answer, isStrict);
 }
 
 /**

@@ -4,6 +4,7 @@
 
 const { isBuiltin } = require('node:module');
 const { fileOf, packageOf } = require('../../capture/files.js');
+const { patchedMethods } = require('../../capture/patches.js');
 
 /** @import { Recipe } from '../../capture/recipes.js' */
 /** @import { Usage, Use } from '../../setup/survey.js' */
@@ -17,13 +18,29 @@ function isOfInterest({ specifier }) {
 }
 
 /**
+ * @param {Recipe} recipe
+ * @returns {string[]} The names of all the members that a function's code reads.
+ */
+function membersIn(recipe) {
+  if (recipe.kind !== 'code') return [];
+  const { keyOf, parseFile, walk } = require('../../syntax/parse.js');
+  /** @type {string[]} */
+  const names = [];
+  walk(parseFile(recipe.expression) ?? {}, (node) => {
+    if (node.type === 'MemberExpression') names.push(keyOf(node) ?? '');
+  });
+  return names;
+}
+
+/**
  * @param {readonly Recipe[]} recipes
  * @param {Instance} instance
+ * @param {string[]} patches The main thread's.
  * @returns {Usage}
  */
-function usageOf(recipes, instance) {
+function usageOf(recipes, instance, patches) {
   /** @type {Usage} */
-  const usage = { uses: [], setups: [], functions: [], copies: [] };
+  const usage = { uses: [], setups: [], functions: [], copies: [], patches: [], members: [] };
   /** @type {Map<unknown, (string | undefined)[]>} What is read of each value. Undefined is all. */
   const members = new Map();
   for (const [index, recipe] of recipes.entries()) {
@@ -64,6 +81,9 @@ function usageOf(recipes, instance) {
       });
   }
   usage.uses = usage.uses.filter(isOfInterest);
+  const here = patches.length > 0 ? patchedMethods() : [];
+  usage.patches = patches.filter((patch) => !here.includes(patch));
+  if (usage.patches.length > 0) usage.members = [...new Set(recipes.flatMap(membersIn))];
   return usage;
 }
 

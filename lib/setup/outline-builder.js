@@ -1,0 +1,399 @@
+'use strict';
+
+// Fills in an outline from a file's syntax tree.
+
+const { importedPath, loadIn, namesIn } = require('../syntax/imports.js');
+const { eachChild, isFunction, keyOf } = require('../syntax/parse.js');
+const { Scopes } = require('../syntax/scopes.js');
+const { pathsToCompare } = require('./constants.js');
+const { UNKNOWN, memberOf, newUnit } = require('./terms.js');
+
+/** @import { Binding } from '../syntax/scopes.js' */
+/** @import { Outline } from './outline.js' */
+/** @import { Load, Range, Step, Term, Unit } from './terms.js' */
+
+const WAITING = ['then', 'catch', 'finally'];
+
+/**
+ * The name that `exports.a = …` or `module.exports.a = …` exports. That of the whole module is `*`.
+ * @param {any} target
+ */
+function exportedName(target) {
+  /** @param {any} node */
+  const isWhole = (node) => node?.object?.name === 'module' && keyOf(node) === 'exports';
+  if (isWhole(target)) return '*';
+  return target.object?.name === 'exports' || isWhole(target.object) ? keyOf(target) : undefined;
+}
+
+class Builder {
+  /** @type {Map<any, Binding | undefined>} */
+  #bindings = new Map();
+  /** @type {Map<any, Unit>} By declaring identifier, which a class's two bindings share. */
+  #units = new Map();
+  /** @type {Term[]} The reads of the top-level declaration or statement that is being read. */
+  #reads = [];
+  /** @type {Range} */
+  #statement = [0, 0];
+  /** @type {Range | undefined} */
+  #inner;
+  /** @type {Term} */
+  #self = UNKNOWN;
+  #function;
+  #outline;
+  #top;
+
+  /**
+   * @param {Outline} outline
+   * @param {any} program
+   */
+  constructor(outline, program) {
+    this.#outline = outline;
+    this.#function = outline.top;
+    const scopes = new Scopes(program);
+    this.#top = scopes.top;
+    for (const { identifier, binding } of scopes.references)
+      this.#bindings.set(identifier, binding);
+    for (const [name, { identifier }] of scopes.top.bindings) {
+      const unit = { ...newUnit(name), start: identifier.start };
+      this.#units.set(identifier, unit);
+      outline.variables.set(name, unit);
+    }
+    for (const statement of program.body) this.#topLevel(statement);
+  }
+
+  /** @param {any} identifier One that declares a variable. */
+  #unit(identifier) {
+    const unit = this.#units.get(identifier) ?? newUnit(identifier.name, false);
+    this.#units.set(identifier, unit);
+    return unit;
+  }
+
+  /**
+   * @param {string} name
+   * @param {() => Term} read
+   * @param {any} [node] The expression that gives its value.
+   */
+  #export(name, read, node) {
+    const [outer, unit] = [this.#reads, newUnit(name)];
+    this.#reads = unit.reads;
+    unit.term = read();
+    this.#reads = outer;
+    if (node && unit.term.type !== 'variable' && !this.#outline.isModule)
+      Object.assign(unit, { compared: pathsToCompare(node), start: node.start, isExport: true });
+    this.#outline.exports.set(name, unit);
+    return unit.term;
+  }
+
+  /**
+   * @param {Load['via']} via
+   * @param {string} specifier
+   * @param {boolean} isBare
+   * @returns {Term}
+   */
+  #load(via, specifier, isBare, isStatic = via === 'require') {
+    const isEager = this.#function === this.#outline.top;
+    this.#outline.loads.push({ via, specifier, isBare, isEager, isStatic, range: this.#statement });
+    return { type: 'import', specifier };
+  }
+
+  /** @param {any} node */
+  #topLevel(node) {
+    const outline = this.#outline;
+    this.#statement = [node.start, node.end];
+    this.#reads = [];
+    outline.isModule ||= /^(Import|Export)/.test(node.type);
+    const from =
+      node.source && this.#load('import', node.source.value, node.specifiers?.length === 0, true);
+    if (node.type === 'ImportDeclaration') {
+      for (const each of node.specifiers)
+        this.#unit(each.local).term = memberOf(from, importedPath(each));
+    } else if (node.type === 'ExportAllDeclaration') {
+      if (node.exported) this.#export(node.exported.name ?? node.exported.value, () => from);
+      else outline.stars.push(from);
+    } else if (node.type === 'ExportNamedDeclaration') {
+      if (node.declaration) this.#visit(node.declaration, true);
+      const declared = (node.declaration?.declarations ?? [node.declaration]).flatMap(
+        (/** @type {any} */ each) => namesIn(each?.id),
+      );
+      for (const [id] of declared)
+        this.#export(id.name, () => ({ type: 'variable', unit: this.#unit(id) }));
+      for (const { local, exported } of node.specifiers) {
+        const read = () =>
+          from ? memberOf(from, [local.name ?? local.value]) : this.#value(local);
+        this.#export(exported.name ?? exported.value, read);
+      }
+    } else if (node.type === 'ExportDefaultDeclaration') {
+      this.#export('default', () => this.#value(node.declaration));
+    } else {
+      const expression = node.expression?.argument ?? node.expression;
+      const load = loadIn(expression);
+      if (typeof load?.argument.value === 'string')
+        return void this.#load(load.via, load.argument.value, true);
+      const steps = this.#function.steps.length;
+      this.#visit(node);
+      // An outer call's step comes after those of its arguments.
+      for (const step of this.#function.steps.slice(steps).filter(({ isDropped }) => isDropped))
+        outline.statements.push({ ...newUnit(''), term: step.subject, reads: this.#reads });
+    }
+  }
+
+  /**
+   * Reads a statement, or any other node whose value is of no interest.
+   * @param {any} node
+   * @param {boolean} [isExported] Whether `export` stands before it.
+   */
+  #visit(node, isExported = false) {
+    if (!/(Statement|Declaration)$/.test(node.type)) return void this.#value(node);
+    const outer = this.#statement;
+    if (!isExported) this.#statement = [node.start, node.end];
+    if (node.type === 'ExpressionStatement') this.#value(node.expression, true);
+    else if (node.type === 'VariableDeclaration')
+      for (const each of node.declarations) this.#declare(each);
+    else if (node.type === 'ReturnStatement' && node.argument) {
+      const returned = this.#value(node.argument);
+      this.#function.returned ??= returned;
+    } else if (node.id) this.#value(node);
+    else eachChild(node, (child) => this.#visit(child));
+    this.#statement = outer;
+  }
+
+  /** @param {any} declarator */
+  #declare({ id, init }) {
+    const names = namesIn(id);
+    const outer = this.#reads;
+    const isTop = names.some(([name]) => this.#units.get(name)?.isTop);
+    if (isTop) this.#reads = [];
+    const term = init ? this.#value(init) : undefined;
+    if (id.type !== 'Identifier') this.#value(id);
+    for (const [name, path] of names) {
+      const unit = this.#unit(name);
+      unit.term ??= term && memberOf(term, path);
+      if (unit.isTop) unit.reads = this.#reads;
+      if (unit.isTop && init && !this.#top.bindings.get(unit.name)?.isAssigned)
+        unit.compared = path.length > 0 ? [[]] : pathsToCompare(init);
+    }
+    this.#reads = outer;
+  }
+
+  /**
+   * Reads an expression, and notes what it refers to.
+   * @param {any} node
+   * @param {boolean} [isDropped] Whether nothing uses its value.
+   * @returns {Term}
+   */
+  #value(node, isDropped = false) {
+    const term = this.#term(node, isDropped);
+    if (
+      ['Identifier', 'MemberExpression', 'ImportExpression'].includes(node.type) ||
+      term.type === 'import'
+    ) {
+      let root = term;
+      while (root.type === 'member') root = root.object;
+      if (
+        root.type === 'variable'
+          ? root.unit.isTop
+          : ['import', 'global', 'this'].includes(root.type)
+      )
+        this.#reads.push(term);
+    }
+    return term;
+  }
+
+  /**
+   * @param {any} node
+   * @param {boolean} isDropped
+   * @returns {Term}
+   */
+  #term(node, isDropped) {
+    const load = loadIn(node);
+    if (load) return this.#dynamicLoad(load, isDropped);
+    if (isFunction(node) || node.type.startsWith('Class')) return this.#definition(node);
+    switch (node.type) {
+      case 'Identifier': {
+        if (!this.#bindings.has(node)) return UNKNOWN;
+        const binding = this.#bindings.get(node);
+        return binding
+          ? { type: 'variable', unit: this.#unit(binding.identifier) }
+          : { type: 'global', name: node.name };
+      }
+      case 'ThisExpression':
+        return { type: 'this', owner: this.#self };
+      case 'MemberExpression':
+        if (node.computed) this.#value(node.property);
+        else this.#outline.members.add(node.property.name);
+        return memberOf(this.#term(node.object, false), [keyOf(node)]);
+      case 'CallExpression':
+      case 'NewExpression':
+        return this.#call(node, isDropped);
+      case 'AssignmentExpression':
+        return this.#assign(node.left, node.right);
+      case 'UpdateExpression':
+        return this.#assign(node.argument, undefined);
+      case 'UnaryExpression':
+        if (node.operator === 'delete') this.#assign(node.argument, undefined);
+        else this.#value(node.argument, node.operator === 'void');
+        return UNKNOWN;
+      case 'AwaitExpression':
+      case 'ChainExpression':
+        return this.#value(node.argument ?? node.expression, isDropped);
+      case 'SequenceExpression':
+        for (const each of node.expressions.slice(0, -1)) this.#value(each, true);
+        return this.#value(node.expressions.at(-1), isDropped);
+      case 'LogicalExpression':
+      case 'ConditionalExpression': {
+        if (node.test) this.#value(node.test);
+        const first = this.#value(node.left ?? node.consequent, isDropped && !node.left);
+        const second = this.#value(node.right ?? node.alternate, isDropped);
+        return first === UNKNOWN || node.operator === '&&' ? second : first;
+      }
+      case 'ObjectExpression':
+        return this.#members(node.properties);
+      default:
+        eachChild(node, (child) => this.#visit(child));
+        return UNKNOWN;
+    }
+  }
+
+  /**
+   * @param {NonNullable<ReturnType<typeof loadIn>>} load
+   * @param {boolean} isDropped
+   * @returns {Term}
+   */
+  #dynamicLoad({ via, argument }, isDropped) {
+    const isLiteral = typeof argument.value === 'string';
+    this.#value(argument);
+    this.#outline.hasComputedImport ||= !isLiteral && via === 'import';
+    // The start of `pkg/locale/${name}` tells the package.
+    const start = argument.quasis?.[0].value.cooked ?? argument.left?.value;
+    if (!isLiteral && !(typeof start === 'string' && /^[^./].*\//.test(start))) return UNKNOWN;
+    /** @type {Term} */
+    const term = isLiteral
+      ? this.#load(via, argument.value, false)
+      : { type: 'import', specifier: start };
+    if (isDropped) this.#step('load', term, [], true);
+    return term;
+  }
+
+  /**
+   * @param {Step['type']} type
+   * @param {Term} subject
+   * @param {Term[]} args
+   * @param {boolean} isDropped
+   */
+  #step(type, subject, args, isDropped) {
+    this.#function.steps.push({
+      type,
+      subject,
+      args,
+      isDropped,
+      range: this.#statement,
+      inner: this.#inner,
+    });
+  }
+
+  /**
+   * @param {any} node
+   * @param {boolean} isDropped
+   * @returns {Term}
+   */
+  #call(node, isDropped) {
+    const key = node.callee.type === 'MemberExpression' ? keyOf(node.callee) : undefined;
+    const [first] = node.arguments;
+    // To wait for a result is not to use it.
+    const isOnlyWaiting =
+      WAITING.includes(key ?? '') && (key !== 'then' || first?.params?.length === 0);
+    const callee = isOnlyWaiting
+      ? memberOf(this.#value(node.callee.object, isDropped), [key])
+      : this.#value(node.callee);
+    // What is given to `Nexus.onMain` is used on the main thread alone.
+    const reads = this.#reads;
+    if ((key ?? node.callee.name) === 'onMain') this.#reads = [];
+    const args = node.arguments.map((/** @type {any} */ each) => this.#value(each));
+    this.#reads = reads;
+    const isNew = node.type === 'NewExpression';
+    this.#step(isNew ? 'new' : 'call', callee, args, isDropped);
+    return { type: 'call', callee, args, isNew, start: (node.callee.property ?? node).start };
+  }
+
+  /**
+   * @param {any} target
+   * @param {any} source
+   * @returns {Term}
+   */
+  #assign(target, source) {
+    const name = source && this.#function === this.#outline.top ? exportedName(target) : undefined;
+    if (name === '*' && source.type === 'ObjectExpression') {
+      for (const each of source.properties) {
+        const key = keyOf(each);
+        if (key === undefined) this.#outline.stars.push(this.#value(each.argument ?? each.value));
+        else this.#export(key, () => this.#value(each.value), each.value);
+      }
+      return UNKNOWN;
+    }
+    if (name) return this.#export(name, () => this.#value(source), source);
+    const value = source ? this.#value(source) : UNKNOWN;
+    const subject = this.#value(target);
+    if (subject.type === 'variable' && value !== UNKNOWN) subject.unit.term ??= value;
+    this.#step('assign', subject, [value], true);
+    return value;
+  }
+
+  /**
+   * Reads an object's properties or a class's members.
+   * @param {any[]} nodes
+   * @returns {Term}
+   */
+  #members(nodes) {
+    const [outer, members] = [this.#self, new Map()];
+    /** @type {Term} */
+    const term = { type: 'object', members };
+    this.#self = term;
+    for (const each of nodes) {
+      if (each.computed) this.#value(each.key);
+      const node = each.type === 'StaticBlock' ? each : (each.value ?? each.argument);
+      if (node) members.set(keyOf(each), this.#value(node));
+    }
+    this.#self = outer;
+    return term;
+  }
+
+  /**
+   * Reads a function or a class.
+   * @param {any} node
+   * @returns {Term}
+   */
+  #definition(node) {
+    const unit = node.id && this.#unit(node.id);
+    const [reads, outer, inner] = [this.#reads, this.#function, this.#inner];
+    if (unit?.isTop) this.#reads = unit.reads;
+    /** @type {Term} */
+    let term;
+    if (isFunction(node)) {
+      const parameters = node.params.map((/** @type {any} */ each) =>
+        namesIn(each).map(([id, path]) => [this.#unit(id), path]),
+      );
+      term = {
+        type: 'function',
+        parameters,
+        steps: [],
+        returned: undefined,
+        range: [node.start, node.end],
+      };
+      this.#function = term;
+      for (const each of node.params) if (each.type !== 'Identifier') this.#value(each);
+      this.#inner = node.expression ? [node.body.start, node.body.end] : undefined;
+      // What a callback's only expression gives is mostly dropped. Its callers tell.
+      if (node.expression) term.returned = this.#value(node.body);
+      else this.#visit(node.body);
+    } else {
+      if (node.superClass) this.#value(node.superClass);
+      term = this.#members(node.body.body);
+    }
+    [this.#reads, this.#function, this.#inner] = [reads, outer, inner];
+    if (!unit) return term;
+    unit.term = term;
+    return { type: 'variable', unit };
+  }
+}
+
+module.exports = { Builder };
