@@ -301,7 +301,9 @@ function loadedBuiltIns(from) {
 /** Whether a debugger can attach to this process. */
 function isDebugged() {
   const flags = [...process.execArgv, process.env.NODE_OPTIONS ?? ''];
-  const mayBe = trouble === null || flags.some((flag) => flag.includes('--inspect'));
+  const mayBe =
+    loadList().includes('NativeModule inspector') ||
+    flags.some((flag) => flag.includes('--inspect'));
   return mayBe && canInspect() && require('node:inspector').url() !== undefined;
 }
 

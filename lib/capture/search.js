@@ -180,15 +180,17 @@ class Search {
     const imported = this.enter(subject).get(name);
     if (imported && imported.root === value && imported.rank > Rank.BUILT_IN) {
       const usable = candidatesFor(value, this.home);
-      const own = usable.find(({ exporter }) => exporter === imported);
-      if (own && usable[0].exporter.rank > Rank.BUILT_IN) return originFrom(own, value);
+      const bound = usable.find(({ exporter }) => exporter === imported);
+      if (bound && usable[0].exporter.rank > Rank.BUILT_IN) return originFrom(bound, value);
     }
     if (subject.script.isModule) return undefined;
     this.#runGettersNamed(this.#near, [name], value);
     const best = this.#best(value);
-    const others = candidatesFor(value, this.home).filter(
-      ({ exporter }) => exporter.rank === Rank.USER && exporter !== best?.exporter,
-    );
+    // The module that configures it may be behind one that only passes it on.
+    const own = () =>
+      candidatesFor(value, this.home).filter(({ exporter }) => exporter.rank === Rank.USER);
+    for (let known = 0; known < own().length; known++) childrenOf(own()[known].exporter.file);
+    const others = own().filter(({ exporter }) => exporter !== best?.exporter);
     if (!best || best.exporter.rank <= Rank.BUILT_IN || others.length === 0) return undefined;
     const specifier = importsFor(subject).find(({ local }) => local === name)?.specifier;
     const through = require('./passed-on.js').configuringModule(

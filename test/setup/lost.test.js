@@ -1,0 +1,133 @@
+'use strict';
+
+// What a task would miss is reported with an edit, and pasting that edit mends the program.
+
+const assert = require('node:assert/strict');
+const { describe, test } = require('node:test');
+const { SAME, pasteEdits, runApp, writeApp } = require('./app.js');
+
+const RUN = 'compare(Nexus.task(fn), fn);';
+
+const WARNED = {
+  'packages that the entry and a start-up function configure': {
+    'main.mjs': `import { Settings } from 'luxon';
+      import { marked } from 'marked';
+      import { day } from './days.mjs';
+      Settings.defaultZone = 'Pacific/Auckland';
+      async function start() {
+        marked.use({
+          breaks: await Promise.resolve(true),
+        });
+      }
+      await start();
+      const fn = () => [day(0), marked.parse('a\\nb')];
+      ${RUN}`,
+    'days.mjs':
+      "import { DateTime } from 'luxon'; export const day = (ms) => DateTime.fromMillis(ms).toISO();",
+  },
+  "helpers in a loop, the app's own module and a prototype": {
+    'main.cjs': `const Handlebars = require('handlebars');
+      const rates = require('./rates.cjs');
+      Object.entries({ up: (text) => text.toUpperCase() }).forEach(([name, helper]) => Handlebars.registerHelper(name, helper));
+      rates.init({ eur: 2 });
+      BigInt.prototype.toJSON = function () { return String(this); };
+      const fn = () => [rates.convert(2), JSON.stringify(1n), Handlebars.compile('{{up a}}')({ a: 'b' })];
+      ${RUN}`,
+    'rates.cjs':
+      'let table = { eur: 1 }; exports.init = (given) => { table = given; }; exports.convert = (n) => n * table.eur;',
+  },
+};
+
+const REFUSED = {
+  'an object, what made it, and what configures that': {
+    'main.cjs': `const Handlebars = require('handlebars');
+      const engine = Handlebars.create();
+      engine.registerHelper('up', (text) => text.toUpperCase());
+      const page = engine.compile('{{up a}}');
+      const fn = () => page({ a: 'b' });
+      ${RUN}`,
+  },
+  'an exported object that awaits': {
+    'main.mjs': `import * as z from 'zod';
+      export const schemas = { name: z.string().min(await Promise.resolve(2)) };
+      const fn = () => schemas.name.safeParse('a').success;
+      ${RUN}`,
+  },
+  'a cache that the task fills': {
+    'main.cjs': `const cache = new Map();
+      const fn = () => cache.set(1, 2).size;
+      ${RUN}`,
+  },
+  'a connection': {
+    'main.cjs': `class Client { #rows = [1]; connect() {} async all() { return this.#rows; } }
+      const db = new Client();
+      const fn = async () => await db.all();
+      ${RUN}`,
+  },
+};
+
+describe('edits', { concurrency: 2 }, () => {
+  for (const [name, files] of Object.entries(WARNED)) {
+    test(`one warning before the first answer: ${name}`, async () => {
+      const main = writeApp(files);
+      const { isSame, early, warnings } = await runApp(main);
+      assert.deepEqual(
+        [isSame, early, warnings.map(({ code }) => code)],
+        [false, 1, ['NEXUS_LOST_SETUP']],
+      );
+      assert.match(warnings[0].message, /sets up at .*main\..js:\d.*repeats it on each worker/s);
+      pasteEdits(warnings[0].message);
+      assert.deepEqual(await runApp(main, { env: { NEXUS_STRICT: '1' } }), SAME);
+    });
+  }
+
+  for (const [name, files] of Object.entries(REFUSED)) {
+    test(`a refusal: ${name}`, async () => {
+      const main = writeApp(files);
+      const { error } = await runApp(main);
+      assert.match(error.code, /^ERR_NEXUS_CAPTURE/);
+      assert.match(error.message, /"\w+" is declared at .*main\..js:\d/);
+      assert.match(
+        error.message,
+        name === 'a connection' ? /Nexus\.onMain\(new/ : /repeats it on each worker/,
+      );
+      pasteEdits(error.message);
+      assert.deepEqual(await runApp(main), SAME);
+    });
+  }
+
+  test('under strict the call rejects, but for a line that is silenced', async () => {
+    const main = writeApp({
+      'main.cjs': `const Decimal = require('decimal.js');
+        Decimal.set({ rounding: 4 }); // nexus-ignore
+        Decimal.set({ precision: 3 });
+        const fn = () => new Decimal(1).div(3).toString();
+        ${RUN}`,
+    });
+    const { error, warnings } = await runApp(main, { env: { NEXUS_STRICT: '1' } });
+    assert.deepEqual([error.code, warnings], ['ERR_NEXUS_LOST_SETUP', []]);
+    assert.equal(pasteEdits(error.message), 1);
+  });
+
+  test('a constant that differs is named, but not shown, and only if the task reads it', async () => {
+    const { early, warnings } = await runApp(
+      writeApp({
+        'main.mjs': `import { sign } from './sign.mjs';\nconst fn = () => sign('a');\n${RUN}`,
+        'sign.mjs': `import { BUILD, PORT } from './build.cjs';
+          const SECRET = 'secret' + Math.random();
+          const UNUSED = Math.random();
+          export const sign = (text) => [text, SECRET, BUILD, PORT].join();
+          export const other = () => UNUSED;`,
+        'build.cjs':
+          'exports.BUILD = process.hrtime.bigint();\nexports.PORT = Number(process.env.NO_PORT ?? 80);',
+      }),
+    );
+    assert.deepEqual([early, warnings.map(({ code }) => code)], [1, ['NEXUS_CONSTANT_DIFFERS']]);
+    const named = [...warnings[0].message.matchAll(/"(\w+)", declared at \S*\b(\w+\..js:\d)/g)];
+    assert.deepEqual(named.map(([, name, place]) => `${name} ${place}`).sort(), [
+      'BUILD build.cjs:1',
+      'SECRET sign.mjs:2',
+    ]);
+    assert.doesNotMatch(warnings[0].message, /secret0/);
+  });
+});

@@ -1,0 +1,171 @@
+'use strict';
+
+// Which statements count as lost set-up. The lines that do end with `// lost`.
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { test } = require('node:test');
+const { fileOf } = require('../../lib/capture/files.js');
+const { reporter } = require('../../lib/setup/reporter.js');
+const { survey } = require('../../lib/setup/survey.js');
+const { writeApp } = require('./app.js');
+
+/** @param {string[]} uses Each is a specifier and the members that the task reads. */
+async function assertFinds(uses, files) {
+  const main = writeApp(files);
+  const task = {
+    uses: uses.map((use) => ({
+      from: main,
+      specifier: use.split(' ')[0],
+      path: use.split(' ').slice(1),
+      isHeld: false,
+    })),
+    setups: [],
+    functions: [],
+    copies: [],
+    patches: [],
+    members: [],
+  };
+  const { lost } = await survey({ task, setups: [], preload: null }, [main], reporter, false);
+  const expected = Object.keys(files).flatMap((name) => {
+    const lines = fs.readFileSync(path.join(path.dirname(main), name), 'utf8').split('\n');
+    return lines.flatMap((text, line) => (text.endsWith('// lost') ? [`${name}:${line}`] : []));
+  });
+  assert.deepEqual(
+    lost.map(({ url, line }) => `${path.basename(fileOf(url))}:${line}`).sort(),
+    expected.sort(),
+  );
+}
+
+test('effects on a package, on its other files and on what they give', () =>
+  assertFinds(['dayjs'], {
+    'main.cjs': `const dayjs = require('dayjs');
+      const Decimal = require('decimal.js');
+      const { weekdays } = require('dayjs/locale/de');
+      dayjs.extend(require('dayjs/plugin/utc')); // lost
+      require('dayjs').locale('de'); // lost
+      weekdays[0] = 'So'; // lost
+      delete dayjs.en.ordinal; // lost
+      Object.assign(dayjs.Ls.en, {}); // lost
+      process.env.UTC && dayjs?.tz.setDefault('UTC'); // lost
+      if (process.env.LOCALE) require(\`dayjs/locale/\${process.env.LOCALE}\`); // lost
+      const data = dayjs.localeData();
+      data.weekStart = 1; // lost
+      const configured = dayjs.updateLocale('en', {}); // lost
+      require('handlebars')({ dayjs }); // lost
+      Decimal.set({ precision: 5 });
+      const today = dayjs().format();
+      console.log(dayjs, today);
+      dayjs.locale('fr'); // nexus-ignore
+      // nexus-ignore: the task passes its own
+      dayjs.locale('es');
+      Nexus.setup(() => dayjs.locale('it'));
+      {
+        const dayjs = { locale() {} };
+        dayjs.locale('de');
+      }`,
+  }));
+
+test('start-up code counts wherever it is, and code for each request does not', () =>
+  assertFinds(['marked'], {
+    'main.mjs': `import express from 'express';
+      import { marked } from 'marked';
+      import './bare.mjs';
+      import { App, configure, handle } from './boot.mjs';
+      const app = express();
+      app.locals.marked = marked;
+      app.use((req, res, next) => { marked.use({}); next(); });
+      app.get('/', handle, async () => { marked.use({}); });
+      setInterval(() => { marked.use({}); }, 1000);
+      function never() { marked.use({}); }
+      configure({ parser: marked });
+      await new App().start();
+      (async () => {
+        await marked.use({}); // lost
+      })();
+      import('marked').then((found) => {
+        found.setOptions({}); // lost
+      });
+      app.listen(0, () => {
+        marked.defaults.breaks = true; // lost
+      });`,
+    'bare.mjs': "import { use } from 'marked';\nuse({}); // lost",
+    'boot.mjs': `import * as all from 'marked';
+      export function configure({ parser }) {
+        parser.use({}); // lost
+      }
+      export function handle() { all.use({}); }
+      export class App {
+        start() { this.#prepare(); }
+        #prepare() {
+          all.marked.use({}); // lost
+        }
+        stop() { all.use({}); }
+      }`,
+  }));
+
+test("in the app's modules, only what the task reaches counts", () =>
+  assertFinds(['./index.cjs price'], {
+    'main.cjs': `const { banner, price, stats } = require('./index.cjs');
+      const config = require('./config.json');
+      const { Decimal, load, logger, plugins, store } = require('./price.cjs');
+      config.vat = 0.2; // lost
+      plugins.push(() => {}); // lost
+      const loaded = load(); // lost
+      store.seed(); // lost
+      store.describe();
+      Decimal.set({}); // lost
+      global.currency = 'EUR'; // lost
+      global.other = 1;
+      require('dayjs').locale('de');
+      logger.info('started');
+      stats.started = true;
+      banner();
+      const expected = price(1);`,
+    'config.json': '{}',
+    'index.cjs': `const dayjs = require('dayjs');
+      const stats = {};
+      module.exports = { price: require('./price.cjs').price, stats, banner: () => console.log(dayjs()) };`,
+    'price.cjs': `const Decimal = require('decimal.js');
+      const config = require('./config.json');
+      const logger = require('./logger.cjs');
+      const [plugins, cache] = [[], new Map()];
+      const store = new (class { seed() { this.rows = []; } describe() { return this.rows; } })();
+      let rate;
+      Decimal.set({ precision: 9 });
+      function load() { rate = 2; return rate; }
+      function price(n) {
+        cache.set(n, 1);
+        logger.info(n);
+        return new Decimal(n * rate * config.vat) + plugins + store.rows + currency;
+      }
+      module.exports = { Decimal, load, logger, plugins, price, store };`,
+    'logger.cjs': 'module.exports = console;',
+  }));
+
+test('an object of its own, a check, and what the worker does too are not set-up', () =>
+  assertFinds(['zod', 'minisearch', './dates.cjs'], {
+    'main.cjs': `const z = require('zod');
+      const MiniSearch = require('minisearch');
+      const dayjs = require('dayjs');
+      z.object({}).parse(process.env);
+      const index = new MiniSearch({ fields: [] });
+      index.addAll([]);
+      dayjs.extend(require('dayjs/plugin/utc'));`,
+    'dates.cjs':
+      "const dayjs = require('dayjs');\ndayjs.extend(require('dayjs/plugin/utc'));\nexports.now = () => dayjs();",
+  }));
+
+test('circles, files that cannot be read, and a byte order mark do no harm', () =>
+  assertFinds(['./a.cjs one'], {
+    'main.cjs':
+      "require('./a.cjs');\nrequire('./missing.cjs');\nrequire('./broken.cjs');\nrequire('./windows.cjs');",
+    'a.cjs':
+      "var x = y.a, y = x.b; const b = require('./b.cjs'); exports.one = b.two.three; exports.four = x; function f() { f(); } f();",
+    'b.cjs':
+      "const a = require('./a.cjs'); exports.two = { three: () => [a.one, a.four, require('dayjs')] };",
+    'broken.cjs': 'const = ;',
+    'windows.cjs':
+      "\ufeff#!/usr/bin/env node\r\nconst dayjs = require('dayjs');\r\ndayjs.locale('de'); // lost",
+  }));
