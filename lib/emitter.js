@@ -31,13 +31,14 @@ function checkEvent(event) {
 class EventEmitter {
   /**
    * A list is replaced and never changed, so that an emit under way keeps the one it began with.
-   * @type {Map<string, readonly Registration[]>}
+   * The map is made for the first listener, since most devices of a request never get one.
+   * @type {Map<string, readonly Registration[]> | undefined}
    */
-  #lists = new Map();
+  #lists;
   #parallel;
 
   static {
-    hasListeners = (emitter, event) => emitter.#lists.has(event);
+    hasListeners = (emitter, event) => emitter.#lists?.has(event) ?? false;
   }
 
   /** @param {{ parallel?: boolean }} [options] */
@@ -74,6 +75,7 @@ class EventEmitter {
     checkFunction('listener', listener);
     const remaining = checkInteger('times', times, 1, Infinity);
     const call = this.#parallel ? toTask(listener) : listener;
+    this.#lists ??= new Map();
     this.#lists.set(event, [...(this.#lists.get(event) ?? []), { listener, call, remaining }]);
   }
 
@@ -90,7 +92,7 @@ class EventEmitter {
   /** @param {string} event */
   allOff(event) {
     checkEvent(event);
-    this.#lists.delete(event);
+    this.#lists?.delete(event);
   }
 
   /**
@@ -115,7 +117,7 @@ class EventEmitter {
    */
   #callAll(event, args) {
     checkEvent(event);
-    const list = this.#lists.get(event) ?? [];
+    const list = this.#lists?.get(event) ?? [];
     // Spent listeners go first, so that one which emits again is not called again.
     let spent = false;
     for (const registration of list) spent = --registration.remaining === 0 || spent;
@@ -134,9 +136,9 @@ class EventEmitter {
    * @param {(registration: Registration) => boolean} isKept
    */
   #keep(event, isKept) {
-    const kept = this.#lists.get(event)?.filter(isKept);
-    if (kept?.length) this.#lists.set(event, kept);
-    else this.#lists.delete(event);
+    const kept = this.#lists?.get(event)?.filter(isKept);
+    if (kept?.length) this.#lists?.set(event, kept);
+    else this.#lists?.delete(event);
   }
 }
 

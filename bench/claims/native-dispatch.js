@@ -8,7 +8,7 @@ const { startRivals } = require('../workers/rivals.js');
 
 module.exports = async () => {
   const echo = new NativeTask('probe.echo');
-  const calls = { 'nexus-parallel': (value) => echo.run([value], 0, readControl({})) };
+  const calls = { 'nexus-parallel': (value) => echo.run({ value }, 0, readControl({})) };
   for (const [name, run] of Object.entries(await startRivals([1, 16, 128], ['Piscina']))) {
     calls[name] = (value) => run('echo', value);
   }

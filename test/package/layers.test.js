@@ -27,7 +27,7 @@ const JAVASCRIPT = [
 const RUST = [
   ['error'],
   ['cached', 'cancel', 'value'],
-  ['pool'],
+  ['args', 'pool'],
   ['filter'],
   ['task', 'pipeline'],
   ['net'],
