@@ -12,6 +12,9 @@ export interface RouteOptions {
 type Middleware = (req: any, res: any, next: (error?: any) => void) => void;
 type ErrorMiddleware = (error: any, req: any, res: any, next: (error?: any) => void) => void;
 
+/** Takes its type from the place where the route stands, and not from a parser in the array. */
+type FromContext<Type> = [Type][Type extends unknown ? 0 : never];
+
 /** `Nexus.route`, and a pool's `route`. */
 export interface Route {
   /**
@@ -20,7 +23,10 @@ export interface Route {
    */
   <Handler extends Middleware>(handler: Handler, options?: RouteOptions): Handler;
   /** Moves several handlers together, such as a body parser and the handler that needs it. */
-  <Handler extends Middleware>(handlers: readonly Handler[], options?: RouteOptions): Handler;
+  <Handler extends Middleware>(
+    handlers: readonly FromContext<Handler>[],
+    options?: RouteOptions,
+  ): Handler;
   /**
    * Moves handlers among which are error handlers, or else the handler, Router or app that a module
    * exports. The module is an absolute path or a `file:` URL, and is loaded on the workers only.

@@ -4,6 +4,7 @@
 // reads is described once, and again when it changes. The app's own data goes with each request.
 
 const { EventEmitter } = require('node:events');
+const { createRequire } = require('node:module');
 const { setImmediate } = require('../timers.js');
 const { hasCounterpart, idOf } = require('./app-values.js');
 const { findExpress } = require('./find-express.js');
@@ -151,6 +152,21 @@ class DescribedApp {
   }
 
   /**
+   * Express loads a view engine by name at its first use. If the app has loaded it already, it may have
+   * given it helpers, and only an engine that is captured is checked for such lost set-up.
+   * @param {Bag} engines
+   */
+  #addDefaultEngine(engines) {
+    const name = String(this.original.settings['view engine'] ?? '').replace(/^\./, '');
+    try {
+      const engine = require.cache[createRequire(this.#file).resolve(name)]?.exports?.__express;
+      if (typeof engine === 'function') engines[`.${name}`] = engine;
+    } catch {
+      // No package has that name.
+    }
+  }
+
+  /**
    * @param {Linker} linker
    * @param {Trace} site
    * @returns {AppDescription}
@@ -168,6 +184,7 @@ class DescribedApp {
       const isOwn = value !== this.#defaultView && !COMPILED_SETTINGS.includes(key);
       if (isOwn && isFixedSetting(key, value)) settings[key] = value;
     }
+    this.#addDefaultEngine(engines);
     for (const key in app.engines) engines[key] = app.engines[key];
     const parts = {
       settings: packer.fields(settings, 'app.settings'),

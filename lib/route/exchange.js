@@ -172,6 +172,7 @@ class Exchange {
       case Step.NEXT:
         this.#isPassedOn = true;
         if (this.#wasFlowing) request.resume();
+        this.#wasFlowing = false;
         return (rest[0] ? this.#routersNext : this.#next)(first);
       case Step.PULL:
         return this.#pull(first);

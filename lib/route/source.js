@@ -10,7 +10,7 @@ const { loadedExpresses } = require('./find-express.js');
 /** @typedef {{ handler: Function[], file?: undefined } | { handler?: undefined, file: string }} Target */
 
 const THREAD = require.resolve('./thread/main.js');
-const BODY_PARSER = /[/\\]node_modules[/\\]body-parser[/\\]/;
+const BODY_PARSER = /[/\\]node_modules[/\\]body-parser[/\\](?!.*node_modules)/;
 
 const CURE =
   'Make the middleware, Router or app with Nexus.setup(() => …), which repeats that on each worker. ' +

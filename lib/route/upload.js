@@ -11,6 +11,9 @@ const { Notice } = require('./shared/protocol.js');
 
 /** @import { IncomingMessage } from 'node:http' */
 
+/** More chunks than this at once must be small, and are cheaper to join than to send one by one. */
+const MOST_CHUNKS = 64;
+
 class Upload {
   /** @type {Buffer[]} */
   #chunks = [];
@@ -106,7 +109,9 @@ class Upload {
   #flush(isLast) {
     if (this.#isStopped || (this.#chunks.length === 0 && !isLast)) return;
     const trailers = isLast ? this.#request.rawTrailers : undefined;
-    this.#send([Notice.BODY, this.#chunks.splice(0), trailers], this.#moved.splice(0));
+    const [chunks, moved] = [this.#chunks.splice(0), this.#moved.splice(0)];
+    if (chunks.length > MOST_CHUNKS) this.#send([Notice.BODY, [Buffer.concat(chunks)], trailers]);
+    else this.#send([Notice.BODY, chunks, trailers], moved);
     if (isLast) this.#isStopped = true;
   }
 

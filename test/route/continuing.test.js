@@ -120,6 +120,20 @@ for (const [version, express] of Object.entries(EXPRESS)) {
     assert.match((await ask('/error')).text, /^\[true/);
   });
 
+  test(`${version}: it goes on with a response that has begun, and follows the app's changes`, async (t) => {
+    const ask = await twins(t, express, (app, move) => {
+      app.use((req, res, next) => {
+        if (req.query.begun) res.write('[');
+        if (req.query.spaces) app.set('json spaces', Number(req.query.spaces));
+        next();
+      });
+      app.use(move((_req, res) => (res.headersSent ? res.end(']') : res.json([1]))));
+    });
+    assert.equal((await ask('/?begun=1')).text, '[]');
+    for (const spaces of [1, 3])
+      assert.equal((await ask(`/?spaces=${spaces}`)).text, JSON.stringify([1], null, spaces));
+  });
+
   test(`${version}: an array of handlers runs as Express runs it`, async (t) => {
     const ask = await twins(t, express, (app, move) => {
       const handlers = () => [

@@ -142,9 +142,11 @@ test('a change that no other thread would see fails the request before it is ans
     '"cache"': () => cache.set('a', 1),
     'app.locals.hits': (req) => req.app.locals.hits++,
     'app.locals.site.name': (req) => Object.assign(req.app.locals.site, { name: 'Other' }),
+    'app.visits': (req) => req.app.visits++,
     'app.settings.etag': (req) => req.app.disable('etag'),
   };
   const url = await serve(t, express, (app) => {
+    app.visits = 0;
     Object.assign(app.locals, { hits: 0, site: { name: 'Shop' } });
     for (const [index, change] of Object.values(changes).entries()) {
       app.get(

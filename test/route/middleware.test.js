@@ -18,6 +18,7 @@ const pinoHttp = require('pino-http');
 const { EXPRESS } = require('../support/http.js');
 const { collectWarnings, fixture, request, serve, twins, until } = require('./support.js');
 
+const { Cookie } = session;
 const sessions = () => session({ secret: 'test', resave: false, saveUninitialized: false });
 const cookieOf = ({ headers }) => ({ cookie: headers['set-cookie'][0].split(';')[0] });
 
@@ -179,6 +180,17 @@ for (const [version, express] of Object.entries(EXPRESS)) {
     assert.equal((await ask('/absent')).status, 500);
     const url = await serve(t, express, (app) => build(app, Nexus.route));
     assertRefused(await request(`${url}/logger`), 'res.locals.log');
+  });
+
+  test(`${version}: a package's instance that holds functions keeps its getters and methods`, async (t) => {
+    const ask = await twins(t, express, (app, move) => {
+      app.use((req, _res, next) => {
+        req.limits = Object.assign(new Cookie({ maxAge: 5 }), { onExpiry() {} });
+        next();
+      });
+      app.use(move((req, res) => res.json([req.limits.data.httpOnly, req.limits.toJSON().path])));
+    });
+    assert.equal((await ask('/')).text, '[true,"/"]');
   });
 
   test(`${version}: a wrapper of res.json or res.send is not bypassed`, async (t) => {

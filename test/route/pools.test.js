@@ -3,10 +3,14 @@
 // Routes with the rest of the package: pools, warm-up, set-ups, `sameThread` and `serve`.
 
 const assert = require('node:assert/strict');
+const { once } = require('node:events');
+const http = require('node:http');
+const { text } = require('node:stream/consumers');
 const { test } = require('node:test');
 const { pathToFileURL } = require('node:url');
 const { threadId } = require('node:worker_threads');
 const Nexus = require('nexus-parallel');
+const { pidsOf, start } = require('../serve/support.js');
 const { EXPRESS } = require('../support/http.js');
 const { makeRouter } = require('./fixtures/build.js');
 const { fixture, request, serve, until } = require('./support.js');
@@ -30,6 +34,24 @@ test("a pool's route runs there, and warm loads it ahead or says what is wrong",
 
   await assert.rejects(pool.warm(pool.route(fixture('absent.js'))), { code: 'MODULE_NOT_FOUND' });
   await assert.rejects(pool.warm(pool.route(() => t.name)), { code: 'ERR_NEXUS_CAPTURE' });
+});
+
+test('a reload of serve lets a moved request finish', async (t) => {
+  const server = await start(t, fixture('served.js'), { instances: 1, drainTimeout: Infinity });
+  const upload = http.request({
+    host: '127.0.0.1',
+    port: server.port,
+    method: 'POST',
+    agent: false,
+  });
+  upload.write('before');
+  const [response] = await once(upload, 'response');
+  const [old] = await pidsOf(server);
+  const reloaded = server.reload();
+  await until(async () => (await pidsOf(server)).some((pid) => pid !== old));
+  upload.end(' and after');
+  assert.equal(await text(response), 'before and after');
+  await reloaded;
 });
 
 for (const [version, express] of Object.entries(EXPRESS)) {

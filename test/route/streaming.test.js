@@ -198,6 +198,17 @@ test('a body is read on after the answer, and after its client has left', async 
   await until(isIdle);
 });
 
+test('a body in a great many chunks arrives whole, with its trailers', async (t) => {
+  const url = await serve(t, express, (app) => {
+    const count = async (req, res) =>
+      res.json([Buffer.concat(await req.toArray()).length, req.trailers]);
+    app.post('/', Nexus.route(count));
+  });
+  const head = 'POST / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n';
+  const socket = connect(t, url, `${head}${'1\r\na\r\n'.repeat(50_000)}0\r\nX-Sum: 7\r\n\r\n`);
+  assert.match(String(await once(socket, 'data')), /\[50000,\{"x-sum":"7"\}\]$/);
+});
+
 test("no request gets another's bytes, on shared and pipelined connections", async (t) => {
   const url = await serve(t, express, (app) => {
     app.post(

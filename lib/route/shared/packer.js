@@ -5,6 +5,7 @@
 // cross leaves a gap, which `unpack.js` fills with a stand-in.
 
 const { isProxy } = require('node:util').types;
+const { classChain, isStandard } = require('../../values/classes.js');
 const { addresses } = require('../../values/handles.js');
 const { UNREADABLE, setField } = require('./fields.js');
 const { homeOf, isDataHolder, membersOf } = require('./prototypes.js');
@@ -32,12 +33,13 @@ const GapKind = Object.freeze({
   GETTER: 2,
   /** Whatever `refer` gave: the other thread has a counterpart of the value. */
   REFERENCE: 3,
-  /** `Members`. The holder is a copy of the data of an instance whose class stayed behind. */
+  /**
+   * `[Members, Home?]`. The holder is a copy of the data of an instance. Its members work only if a
+   * package's module has them.
+   */
   VIEW: 4,
   /** Nothing. The property is there, but is not enumerable. */
   HIDDEN: 5,
-  /** `Home`. The holder is a copy of the data of an instance, and there is its class. */
-  INSTANCE: 6,
 });
 
 /** The encoder's own limit is 1,000, and it also counts the message around a field. */
@@ -49,6 +51,11 @@ function describe(value) {
   if (isProxy(value)) return 'a Proxy';
   const [className] = membersOf(value);
   return className ? `an instance of ${className}` : 'an object with methods';
+}
+
+/** @param {object} instance Whether the encoding refuses it only for want of a `constructor`. */
+function isClassless(instance) {
+  return membersOf(instance)[0] === '' && homeOf(instance) !== undefined;
 }
 
 /**
@@ -169,7 +176,7 @@ class Packer {
       return value;
     }
     if (isRecord) return this.#copy(value, name, depth, mayView);
-    if (!isProxy(value) && isDataHolder(value) && (mayView || homeOf(value)))
+    if (!isProxy(value) && isDataHolder(value) && (mayView || isClassless(value)))
       return this.#view(value, name, depth);
     return this.#gap(GapKind.OBJECT, holder, key, name, describe(value));
   }
@@ -217,8 +224,15 @@ class Packer {
     for (const key of keys) {
       if (!isEnumerable(instance, key)) this.#gap(GapKind.HIDDEN, copy, key, name, undefined);
     }
-    const home = homeOf(instance);
-    this.#gap(home ? GapKind.INSTANCE : GapKind.VIEW, copy, '', name, home ?? membersOf(instance));
+    // One that refers to its request, as a session does, would act on the request's copy.
+    const isApart = !this.gaps.some(
+      ([kind, holder]) => kind === GapKind.REFERENCE && holder === copy,
+    );
+    const isOpen = !classChain(instance).some(
+      (type) => !isStandard(type) && this.#trial.linker.isOpaque?.(type, instance),
+    );
+    const home = isApart && isOpen ? homeOf(instance) : undefined;
+    this.#gap(GapKind.VIEW, copy, '', name, [membersOf(instance), home]);
     return copy;
   }
 }

@@ -4,7 +4,7 @@
 
 const { EventEmitter } = require('node:events');
 const { createRequire } = require('node:module');
-const { classChain, classOf, isNative } = require('../../values/classes.js');
+const { classChain, isNative } = require('../../values/classes.js');
 
 /**
  * @typedef {[className: string, methods: string[], accessors: string[]]} Members
@@ -63,7 +63,7 @@ function peek(holder, key) {
  */
 function searchModules(prototype) {
   for (const [file, module] of Object.entries(require.cache)) {
-    const exports = module === require.main ? undefined : peek(module, 'exports');
+    const exports = file.includes('node_modules') ? peek(module, 'exports') : undefined;
     if (Object(exports) !== exports) continue;
     if (peek(exports, 'prototype') === prototype) return [file, undefined];
     const name = Object.keys(exports).find(
@@ -74,18 +74,19 @@ function searchModules(prototype) {
 }
 
 /**
- * Older code writes `Cookie.prototype = { … }`, as express-session does, which leaves no way from an
- * instance to its class. This finds the class among the loaded modules' exports.
+ * The package's module that exports an instance's class. It is found from the prototype, since older
+ * code writes `Cookie.prototype = { … }`, which leaves no way from an instance to its class.
  * @param {object} instance
  */
 function homeOf(instance) {
   const prototype = Object.getPrototypeOf(instance);
-  if (classOf(prototype) || membersOf(instance)[0]) return undefined;
+  if (homes.has(prototype)) return homes.get(prototype);
   // The search is slow, and a prototype that is made for each request is no module's.
   const key = membersOf(instance).join();
-  if (!homes.has(prototype) && !homeless.has(key)) homes.set(prototype, searchModules(prototype));
-  if (!homes.get(prototype) && homeless.size < 1000) homeless.add(key);
-  return homes.get(prototype);
+  const home = homeless.has(key) ? undefined : searchModules(prototype);
+  if (!home && homeless.size < 1000) homeless.add(key);
+  homes.set(prototype, home);
+  return home;
 }
 
 /** @param {Home} home */

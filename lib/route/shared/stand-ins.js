@@ -14,10 +14,11 @@ const HARMLESS = new Set(['then', 'toJSON', 'name', 'length', 'call', 'apply', '
  * @param {string} what Follows "is".
  */
 function stayedOnMain(name, what) {
-  const asHandle = `put a handle in its place, as in ${name} = Nexus.onMain(…), and await its calls, which give promises`;
   const fix = /^(app|express)\b/.test(name)
-    ? `Make it with Nexus.setup(() => …), so that each worker has its own, or ${asHandle}`
-    : `In a middleware before the route, put what the handler needs on req as plain data, or ${asHandle}. ` +
+    ? 'Make it inside Nexus.setup(() => …), so that each worker has its own. If it has to be shared, ' +
+      'wrap it in Nexus.onMain(…), and await its calls'
+    : 'In a middleware before the route, put what the handler needs on req as plain data, or put a ' +
+      `handle there, as in ${name} = Nexus.onMain(…), and await its calls, which give promises. ` +
       "Or move the middleware that sets it into the route's array";
   return new NexusError(
     'ERR_NEXUS_UNCLONEABLE',

@@ -8,7 +8,7 @@ const { prototypeAt } = require('./prototypes.js');
 const { forbid, standIn } = require('./stand-ins.js');
 
 /** @import { Gap, Packed } from './packer.js' */
-/** @import { Members } from './prototypes.js' */
+/** @import { Home, Members } from './prototypes.js' */
 /** @typedef {(name: string, what: string) => Error} Explain */
 
 /**
@@ -29,6 +29,32 @@ function viewPrototype(name, [className, methods, accessors], explain) {
   return prototype;
 }
 
+/** @type {Map<string, object>} */
+const lazyPrototypes = new Map();
+
+/**
+ * A prototype that passes each member on to a package's class, which is loaded only if one is used.
+ * @param {Members} members
+ * @param {Home} home
+ */
+function lazyPrototype([, methods, accessors], home) {
+  const known = lazyPrototypes.get(String(home));
+  if (known) return known;
+  const prototype = {};
+  for (const key of new Set([...methods, ...accessors])) {
+    Object.defineProperty(prototype, key, {
+      get() {
+        return Reflect.get(prototypeAt(home), key, this);
+      },
+      set(value) {
+        Reflect.set(prototypeAt(home), key, value, this);
+      },
+    });
+  }
+  lazyPrototypes.set(String(home), prototype);
+  return prototype;
+}
+
 /**
  * @template T
  * @param {Packed<T>} packed
@@ -41,9 +67,11 @@ function unpack([value, gaps], explain, resolve) {
     if (kind === GapKind.REFERENCE) setField(holder, key, resolve(detail, name));
     else if (kind === GapKind.GETTER) forbid(holder, key, () => explain(name, detail));
     else if (kind === GapKind.HIDDEN) Object.defineProperty(holder, key, { enumerable: false });
-    else if (kind === GapKind.INSTANCE) Object.setPrototypeOf(holder, prototypeAt(detail));
     else if (kind === GapKind.VIEW)
-      Object.setPrototypeOf(holder, viewPrototype(name, detail, explain));
+      Object.setPrototypeOf(
+        holder,
+        detail[1] ? lazyPrototype(detail[0], detail[1]) : viewPrototype(name, detail[0], explain),
+      );
     else
       setField(
         holder,

@@ -33,6 +33,18 @@ function readOnly(store, name) {
 }
 
 /**
+ * @param {object} app
+ * @param {string} key
+ * @param {unknown} value
+ */
+function defineReadOnly(app, key, value) {
+  const set = () => {
+    throw changedApp(`app.${key}`);
+  };
+  Object.defineProperty(app, key, { get: () => value, set, configurable: true });
+}
+
+/**
  * A constructor whose instances have an app's prototype from the start, which V8 much prefers.
  * @param {any} Base
  * @param {object} prototype
@@ -110,7 +122,10 @@ class WorkerApp {
     for (const part of PARTS) {
       const store = this.#stores[part];
       for (const key of Object.keys(this.#data[part])) if (!(key in data[part])) delete store[key];
-      for (const key of Object.keys(data[part])) setField(store, key, data[part][key]);
+      for (const key of Object.keys(data[part])) {
+        if (part === 'own') defineReadOnly(store, key, data[part][key]);
+        else setField(store, key, data[part][key]);
+      }
     }
     this.#data = data;
   }

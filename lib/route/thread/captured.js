@@ -79,9 +79,10 @@ class CapturedValues {
   get(id, name) {
     const { value, failure } = /** @type {Loaded} */ (this.#loaded.get(id));
     if (failure === undefined) return value;
-    return standIn(true, () =>
-      stayedOnMain(name, `a function that cannot be captured (${failure})`),
-    );
+    return standIn(true, () => {
+      const error = stayedOnMain(name, 'something that cannot be captured');
+      return Object.assign(error, { cause: new Error(failure) });
+    });
   }
 
   /** The error for a change to data that one of them closes over, if there is one. */

@@ -44,7 +44,9 @@ function pathOf(known) {
 
 /** @param {any[]} path */
 function pathName(path) {
-  const [root, ...rest] = path.filter((key) => key !== CONTENTS);
+  const [root, ...rest] = path.filter(
+    (key, at) => key !== CONTENTS && !(at === 1 && path[0] === 'app' && key === 'own'),
+  );
   return rest.reduce((name, key) => nameOf(name, Object(key) === key ? '…' : key), root);
 }
 

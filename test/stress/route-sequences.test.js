@@ -6,10 +6,11 @@
 const { test } = require('node:test');
 const compression = require('compression');
 const fc = require('fast-check');
+const { SEED, effort } = require('./support.js');
 const { EXPRESS } = require('../support/http.js');
-const { twins } = require('./support.js');
+const { twins } = require('../route/support.js');
 
-const RUNS = Number(process.env.ROUTE_RUNS ?? 150);
+const RUNS = effort(100, 5000);
 
 const call = (method, ...args) => fc.tuple(fc.constant(method), ...args);
 const name = fc.constantFrom(
@@ -103,7 +104,7 @@ for (const [version, express] of Object.entries(EXPRESS)) {
           await ask(`/?steps=${query}`, { method, headers: { 'accept-encoding': 'gzip' } });
         },
       );
-      await fc.assert(property, { seed: Number(process.env.ROUTE_SEED ?? 14), numRuns: RUNS });
+      await fc.assert(property, { seed: SEED, numRuns: RUNS });
     });
   }
 }
