@@ -33,7 +33,7 @@ class BodyFeed {
     this.#request = request;
     this.#take = take;
     this.#onEnd = onEnd;
-    request._read = () => this.#read();
+    request._read = this.#read.bind(this);
     if (state === 'unread') return;
     this.#state = 'done';
     request.complete = true;

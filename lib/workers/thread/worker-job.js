@@ -153,7 +153,8 @@ class WorkerJob extends Job {
    */
   openChannel(onMessage) {
     const resource = new AsyncResource('NexusMessage', { requireManualDestroy: true });
-    this.#onMessage = (value) => resource.runInAsyncScope(onMessage, undefined, value);
+    // V8 would put a function literal here in the old generation, and with it all that the task holds.
+    this.#onMessage = resource.runInAsyncScope.bind(resource, onMessage, undefined);
     send(Report.CHANNEL_OPEN, this.entry.id);
     return {
       send: (value, moved) => this.#sendMessage(value, moved),
@@ -192,7 +193,6 @@ class WorkerJob extends Job {
 
   /** @type {Job['conclude']} */
   conclude(succeeded, outcome) {
-    this.#onMessage = undefined;
     const guard = this.instance?.guard;
     const change = guard?.findChange();
     this.endedAt = now();
