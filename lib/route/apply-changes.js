@@ -2,8 +2,17 @@
 
 // Repeats on the real request the changes that a handler made to its copy.
 
-const { deleteEntry, getEntry, setEntry } = require('./shared/entries.js');
-const { stayedOnWorker } = require('./shared/stand-ins.js');
+const { types } = require('node:util');
+const {
+  CONTENTS,
+  deleteEntry,
+  getEntry,
+  gistOf,
+  isField,
+  pathName,
+  setEntry,
+} = require('./shared/entries.js');
+const { lostChange, stayedOnWorker } = require('./shared/stand-ins.js');
 const { unpack } = require('./shared/unpack.js');
 const { warnOnce } = require('./shared/warnings.js');
 
@@ -14,6 +23,7 @@ const { warnOnce } = require('./shared/warnings.js');
  * @property {any[]} path The way to the changed object, from `req` or `res`, before any change.
  * @property {any} key
  * @property {'set' | 'delete' | 'withhold' | 'none'} action
+ * @property {unknown} was The gist of the value that the handler found there.
  * @property {any} value For a withheld field, its name.
  */
 
@@ -43,6 +53,22 @@ function withhold(holder, key, name) {
 }
 
 /**
+ * An object on `req` may be one that all requests share. If another has changed the same entry since
+ * the handler got its copy, one of the two changes would be lost.
+ * @param {any} holder
+ * @param {Change} change
+ */
+function refuseConflict(holder, { path, key, was }) {
+  if (isField(path) || key === CONTENTS || Object(holder) !== holder || types.isSet(holder)) return;
+  const found = types.isMap(holder)
+    ? { value: holder.get(key) }
+    : Object.getOwnPropertyDescriptor(holder, key);
+  if (Object.is(gistOf(found?.value), was) || (found && !('value' in found))) return;
+  const reason = 'the main thread has changed it too. Change shared state through Nexus.onMain';
+  throw lostChange(pathName([...path, key]), reason);
+}
+
+/**
  * @param {Packed<Change[]>} packed
  * @param {{ req: object, res: object }} roots
  * @param {(reference: any) => unknown} counterpartOf
@@ -54,6 +80,7 @@ function applyChanges(packed, roots, counterpartOf) {
     Array.isArray(reference) ? follow(reference) : counterpartOf(reference),
   );
   const holders = changes.map(({ path }) => follow(path));
+  for (const [index, change] of changes.entries()) refuseConflict(holders[index], change);
   for (const [index, { key, action, value }] of changes.entries()) {
     const holder = holders[index];
     // The main thread has meanwhile removed what the handler changed.

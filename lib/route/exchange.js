@@ -8,7 +8,7 @@ const { Socket } = require('node:net');
 const { TLSSocket } = require('node:tls');
 const { capturedOf, originalOf } = require('./app-values.js');
 const { applyChanges } = require('./apply-changes.js');
-const { applyHead } = require('./shared/head.js');
+const { applyHead, readHead } = require('./shared/head.js');
 const { ANSWERS, Notice, Step } = require('./shared/protocol.js');
 const { warnOnce } = require('./shared/warnings.js');
 const { Upload } = require('./upload.js');
@@ -17,8 +17,6 @@ const { Upload } = require('./upload.js');
 /** @import { AppDescription } from './describe-app.js' */
 
 const MANUAL = { requireManualDestroy: true };
-/** The methods of `res` that only add to a body. */
-const WRITES = ['write', 'end', 'flush', 'flushHeaders', 'addTrailers'];
 
 /**
  * Ends a connection so that the client cannot take what it got for a whole response.
@@ -66,6 +64,8 @@ class Exchange {
   /** Whether the worker's response has ended. Middleware may take longer to end the real one. */
   #isAnswered = false;
   #isPassedOn = false;
+  /** Whether other middleware, such as one for timeouts, has answered first. */
+  #isBeaten = false;
   /** Whether the worker has lost its say in the response. */
   #isOver = false;
   #wasFlowing;
@@ -112,7 +112,7 @@ class Exchange {
     else this.#response.once('finish', this.#reportFinish);
   }
 
-  #reportFinish = () => this.#send([Notice.FINISHED, this.#response.statusCode]);
+  #reportFinish = () => this.#send([Notice.FINISHED, readHead(this.#response, [])]);
 
   #onDisconnect = () => {
     if (this.#response.writableFinished && !this.#upload) return this.#reportFinish();
@@ -159,7 +159,8 @@ class Exchange {
       case Step.CHANGE:
         return applyChanges(first, { req: request, res: response }, this.#counterpartOf);
       case Step.SET_HEAD:
-        return applyHead(response, first);
+        this.#isBeaten ||= response.headersSent;
+        return this.#isBeaten ? undefined : applyHead(response, first);
       case Step.CALL:
         return this.#call(first, rest);
       case Step.CALL_SOCKET:
@@ -203,8 +204,14 @@ class Exchange {
    */
   #call(method, args) {
     const response = this.#response;
-    // Other middleware has answered. Node would emit an error for this that ends the process.
-    if (response.writableEnded && WRITES.includes(method)) return this.#reportFinish();
+    // Node would throw, or emit an error that ends the process, where the handler cannot catch it.
+    if (this.#isBeaten || response.writableEnded) {
+      warnOnce(
+        'NEXUS_ROUTE_LATE_FAILURE',
+        "A moved route's answer was dropped, since other middleware had answered",
+      );
+      return this.#reportFinish();
+    }
     const result = response[method](...args);
     if (method === 'end' || ANSWERS.includes(method)) this.#isAnswered = true;
     if (method !== 'write' || result !== false) return;

@@ -6,7 +6,7 @@ const { hasCounterpart, idOf } = require('./app-values.js');
 const { isSummary, requestFields, responseFields } = require('./shared/fields.js');
 const { readHead } = require('./shared/head.js');
 const { Packer } = require('./shared/packer.js');
-const { ANSWERS, SOCKET_FIELDS } = require('./shared/protocol.js');
+const { ANSWERS, SERVER_FIELDS, SOCKET_FIELDS } = require('./shared/protocol.js');
 const { warnOnce } = require('./shared/warnings.js');
 const { HEAVY } = require('./shared/weigh.js');
 
@@ -25,7 +25,10 @@ const socketFields = new WeakMap();
 
 /** @param {any} socket */
 function describeSocket(socket) {
-  const known = socketFields.get(socket) ?? SOCKET_FIELDS.map((key) => socket[key]);
+  const known = socketFields.get(socket) ?? [
+    ...SOCKET_FIELDS.map((key) => socket[key]),
+    ...SERVER_FIELDS.map((key) => socket.server?.[key]),
+  ];
   socketFields.set(socket, known);
   return known;
 }

@@ -7,6 +7,7 @@
 
 const { Socket } = require('node:net');
 const { setImmediate } = require('../timers.js');
+const { asBytes, readAll } = require('./shared/chunks.js');
 const { Notice } = require('./shared/protocol.js');
 
 /** @import { IncomingMessage } from 'node:http' */
@@ -59,25 +60,18 @@ class Upload {
   /** The body has all come, so reading it out would end the request. */
   #peek() {
     const request = this.#request;
-    const body = request.read();
-    if (body !== null) {
-      request.unshift(body, request.readableEncoding ?? undefined);
-      this.#chunks.push(this.#asBytes(body));
+    const chunks = readAll(request);
+    if (chunks.length > 0) {
+      this.#chunks.push(Buffer.concat(chunks));
+      request.unshift(this.#chunks[0]);
     }
     this.#isPeeked = true;
     this.#flush(true);
   }
 
   /** @param {Buffer | string} chunk */
-  #asBytes(chunk) {
-    return typeof chunk === 'string'
-      ? Buffer.from(chunk, this.#request.readableEncoding ?? undefined)
-      : chunk;
-  }
-
-  /** @param {Buffer | string} chunk */
   #onData = (chunk) => {
-    const bytes = this.#asBytes(chunk);
+    const bytes = asBytes(chunk, this.#request);
     const isOurs = bytes === this.#fresh && this.#request.listenerCount('data') === 1;
     if (isOurs && bytes.length === bytes.buffer.byteLength)
       this.#moved.push(/** @type {ArrayBuffer} */ (bytes.buffer));
@@ -137,7 +131,7 @@ class Upload {
     this.#isStopped = true;
     request.push = this.#push;
     request.off('data', this.#onData).off('end', this.#onRealEnd);
-    if (this.#isPeeked) request.read();
+    if (this.#isPeeked) readAll(request);
     if (unread?.length && !request.readableEnded && !this.#wasFlowing) request.unshift(unread);
     if (this.#isEndHeld) request.push(null);
     // A stream that was paused would not start to flow for its next listener.

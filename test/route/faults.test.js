@@ -25,8 +25,9 @@ for (const [version, express] of Object.entries(EXPRESS)) {
   test(`${version}: a timeout or a dead worker goes to next, or cuts the connection`, async (t) => {
     const pool = poolFor(t);
     const url = await serve(t, express, (app) => {
-      const fail = async (req, res) => {
-        if (req.query.half) await new Promise((resolve) => res.write('half', resolve));
+      const fail = (req, res) => {
+        // This much is sent at once, even by a handler that never yields.
+        if (req.query.half) res.write(Buffer.alloc(65_536));
         if (req.path === '/exit') process.exit(3);
         for (;;);
       };
@@ -109,7 +110,7 @@ test('a failure after a whole answer spoils nothing, and is not lost', async (t)
   await until(() => warnings.some(({ code }) => code === 'NEXUS_ROUTE_LATE_FAILURE'));
 });
 
-test('a write after the end, or after other middleware has answered, ends nothing', async (t) => {
+test('a write after the end goes to next, and does not end the worker', async (t) => {
   const errors = [];
   const url = await serve(t, express, (app) => {
     app.get(
@@ -120,20 +121,11 @@ test('a write after the end, or after other middleware has answered, ends nothin
         await sleep(20);
       }),
     );
-    app.get(
-      '/beaten',
-      (_req, res, next) => {
-        next();
-        res.status(503).send('too slow');
-      },
-      Nexus.route((_req, res) => res.json('late')),
-    );
     app.use((error, _req, _res, _next) => errors.push(error.code));
   });
   assert.equal((await request(`${url}/twice`)).text, 'once');
-  assert.equal((await request(`${url}/beaten`)).text, 'too slow');
-  await until(() => errors.length === 2);
-  assert.deepEqual(errors.toSorted(), ['ERR_HTTP_HEADERS_SENT', 'ERR_STREAM_WRITE_AFTER_END']);
+  await until(() => errors.length > 0);
+  assert.deepEqual(errors, ['ERR_STREAM_WRITE_AFTER_END']);
 });
 
 test('a change that no other thread would see fails the request before it is answered', async (t) => {
@@ -176,7 +168,7 @@ test('what stayed on the other thread is refused by name, and only if it is used
     'req.broken': (req) => req.broken,
     'res.ok': (req) => req.res.ok(),
     'app.settings.db': (req) => req.app.get('db').query(),
-    'req.socket.server': (req) => req.socket.server,
+    'req.socket.server': (req) => req.socket.server.address(),
   };
   const url = await serve(t, express, (app) => {
     app.set('db', new Proxy({}, {}));

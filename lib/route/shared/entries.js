@@ -5,6 +5,7 @@
 
 const { types } = require('node:util');
 const { setField } = require('./fields.js');
+const { nameOf } = require('./packer.js');
 
 /** @typedef {{ keys: any[], values: any[] }} Entries */
 
@@ -97,4 +98,36 @@ function deleteEntry(object, key) {
   else delete object[key];
 }
 
-module.exports = { CONTENTS, deleteEntry, entriesOf, getEntry, isSameEntry, setEntry };
+/** @param {any[]} path */
+function pathName(path) {
+  const [root, ...rest] = path.filter(
+    (key, at) => key !== CONTENTS && !(at === 1 && path[0] === 'app' && key === 'own'),
+  );
+  return rest.reduce((name, key) => nameOf(name, Object(key) === key ? '…' : key), root);
+}
+
+/** @param {any[]} path Whether it leads to `req`, `res` or `res.locals`, which are one request's own. */
+function isField(path) {
+  return path.length === 1 || (path.length === 2 && path[0] === 'res' && path[1] === 'locals');
+}
+
+/**
+ * As much of a value as two threads can compare, in little space.
+ * @param {unknown} value
+ */
+function gistOf(value) {
+  if (typeof value === 'string') return value.slice(0, 1000);
+  return Object(value) === value || typeof value === 'symbol' ? 'an object' : value;
+}
+
+module.exports = {
+  CONTENTS,
+  deleteEntry,
+  entriesOf,
+  getEntry,
+  gistOf,
+  isField,
+  isSameEntry,
+  pathName,
+  setEntry,
+};

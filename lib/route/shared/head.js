@@ -7,7 +7,7 @@
 /**
  * `headers` has names and values in turn. `removed` matters even for headers that were never set:
  * it keeps Node from adding its own.
- * @typedef {[status: number, message: string | null, sendsDate: boolean, removed: string[], headers: any[]]} Head
+ * @typedef {[status: number, message: string | null, sendsDate: boolean, removed: string[], headers: any[], keepsAlive: boolean]} Head
  */
 
 /**
@@ -33,8 +33,8 @@ function readHead(response, removed, known) {
     if (!known || removed.includes(name.toLowerCase()) || valueIn(known, name) !== value)
       headers.push(name, value);
   }
-  const { statusCode, statusMessage, sendDate } = response;
-  return [statusCode, statusMessage ?? null, sendDate, removed, headers];
+  const { statusCode, statusMessage, sendDate, shouldKeepAlive } = response;
+  return [statusCode, statusMessage ?? null, sendDate, removed, headers, shouldKeepAlive];
 }
 
 /**
@@ -50,12 +50,13 @@ function valueIn(head, name) {
  * @param {ServerResponse} response
  * @param {Head} head
  */
-function applyHead(response, [status, message, sendsDate, removed, headers]) {
+function applyHead(response, [status, message, sendsDate, removed, headers, keepsAlive]) {
   for (const name of removed) response.removeHeader(name);
   for (let at = 0; at < headers.length; at += 2) response.setHeader(headers[at], headers[at + 1]);
   if (response.statusCode !== status) response.statusCode = status;
   if (message !== null) response.statusMessage = message;
   if (!sendsDate) response.sendDate = false;
+  if (!keepsAlive) response.shouldKeepAlive = false;
 }
 
 module.exports = { applyHead, plainHeader, readHead };

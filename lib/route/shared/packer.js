@@ -34,8 +34,8 @@ const GapKind = Object.freeze({
   /** Whatever `refer` gave: the other thread has a counterpart of the value. */
   REFERENCE: 3,
   /**
-   * `[Members, Home?]`. The holder is a copy of the data of an instance. Its members work only if a
-   * package's module has them.
+   * `[Members, Home?, entry?]`. The holder is a copy of the data of an instance. Its members work only
+   * if a package's module has them. `entry` is its class in the task's table.
    */
   VIEW: 4,
   /** Nothing. The property is there, but is not enumerable. */
@@ -200,16 +200,17 @@ class Packer {
    * @param {string} name
    * @param {number} depth
    * @param {boolean} mayView
-   * @param {PropertyKey[]} [keys]
    */
-  #copy(value, name, depth, mayView, keys = sharedKeys(value)) {
+  #copy(value, name, depth, mayView) {
     const isBare = Object.getPrototypeOf(value) === null;
     const copy = Array.isArray(value) ? new Array(value.length) : isBare ? Object.create(null) : {};
     this.#copies ??= new Map();
     this.#copies.set(value, copy);
     this.weight += PER_VALUE;
-    for (const key of keys)
+    for (const key of sharedKeys(value)) {
       setField(copy, key, this.#member(value, copy, key, name, depth + 1, mayView));
+      if (!isEnumerable(value, key)) this.#gap(GapKind.HIDDEN, copy, key, name, undefined);
+    }
     return copy;
   }
 
@@ -219,11 +220,7 @@ class Packer {
    * @param {number} depth
    */
   #view(instance, name, depth) {
-    const keys = Object.getOwnPropertyNames(instance);
-    const copy = this.#copy(instance, name, depth, false, keys);
-    for (const key of keys) {
-      if (!isEnumerable(instance, key)) this.#gap(GapKind.HIDDEN, copy, key, name, undefined);
-    }
+    const copy = this.#copy(instance, name, depth, false);
     // One that refers to its request, as a session does, would act on the request's copy.
     const isApart = !this.gaps.some(
       ([kind, holder]) => kind === GapKind.REFERENCE && holder === copy,
@@ -232,7 +229,12 @@ class Packer {
       (type) => !isStandard(type) && this.#trial.linker.isOpaque?.(type, instance),
     );
     const home = isApart && isOpen ? homeOf(instance) : undefined;
-    this.#gap(GapKind.VIEW, copy, '', name, [membersOf(instance), home]);
+    const linker = /** @type {Linker & { has?: (value: unknown) => boolean }} */ (
+      this.#trial.linker
+    );
+    const captured = classChain(instance).find((type) => linker.has?.(type));
+    const entry = captured && linker.link(captured)?.[0];
+    this.#gap(GapKind.VIEW, copy, '', name, [membersOf(instance), home, entry]);
     return copy;
   }
 }
@@ -246,12 +248,12 @@ function isEnumerable(object, key) {
 }
 
 /**
- * The enumerable keys that mean the same on another thread.
+ * The keys that mean the same on another thread.
  * @param {object} record
  */
 function sharedKeys(record) {
-  return Reflect.ownKeys(record).filter(
-    (key) => isEnumerable(record, key) && (typeof key === 'string' || Symbol.keyFor(key)),
+  return Reflect.ownKeys(record).filter((key) =>
+    typeof key === 'string' ? key !== 'length' || !Array.isArray(record) : Symbol.keyFor(key),
   );
 }
 

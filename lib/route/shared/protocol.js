@@ -18,7 +18,7 @@
  * @property {Bag} texts The fields of `req` that are text, or Node's and Express's records of text.
  * @property {string} version Of HTTP.
  * @property {string[]} rawHeaders
- * @property {unknown[]} socket The values of `SOCKET_FIELDS`.
+ * @property {unknown[]} socket The values of `SOCKET_FIELDS`, and then of `SERVER_FIELDS`.
  * @property {'none' | 'unread' | 'read'} body
  * @property {Head} head
  * @property {boolean} isHeadSent
@@ -69,7 +69,7 @@ const Notice = Object.freeze({
   RECALLED: 1,
   /** `bytes` */
   DRAINED: 2,
-  /** `status` */
+  /** `head`: that of the real response. */
   FINISHED: 3,
   /** The connection closed early. */
   CLOSED: 4,
@@ -91,6 +91,9 @@ const SOCKET_FIELDS = [
   'servername',
 ];
 
+/** Newer Nodes read these of the server, to know how strictly to check a header. */
+const SERVER_FIELDS = ['httpValidation', 'insecureHTTPParser'];
+
 /** Express's methods that answer a request. Middleware likes to wrap them. */
 const ANSWERS = [
   'send',
@@ -103,4 +106,4 @@ const ANSWERS = [
   'download',
 ];
 
-module.exports = { ANSWERS, Notice, SOCKET_FIELDS, Step };
+module.exports = { ANSWERS, Notice, SERVER_FIELDS, SOCKET_FIELDS, Step };

@@ -7,9 +7,12 @@ const { createRequire } = require('node:module');
 const { classChain, isNative } = require('../../values/classes.js');
 
 /**
- * @typedef {[className: string, methods: string[], accessors: string[]]} Members
+ * @typedef {[className: string, methods: (string | symbol)[], accessors: string[]]} Members
  * @typedef {[file: string, name: string | undefined]} Home A module, and its export unless it is the whole.
  */
+
+/** The language calls these methods, and without one would quietly do something else. */
+const PROTOCOLS = [Symbol.toPrimitive, Symbol.iterator, Symbol.asyncIterator];
 
 /** @type {WeakMap<object, Members>} */
 const members = new WeakMap();
@@ -32,6 +35,7 @@ function membersOf(instance) {
     for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(above))) {
       if (key !== 'constructor') found[typeof value === 'function' ? 1 : 2].push(key);
     }
+    for (const symbol of PROTOCOLS) if (Object.hasOwn(above, symbol)) found[1].push(symbol);
   }
   members.set(prototype, found);
   return found;
@@ -82,7 +86,7 @@ function homeOf(instance) {
   const prototype = Object.getPrototypeOf(instance);
   if (homes.has(prototype)) return homes.get(prototype);
   // The search is slow, and a prototype that is made for each request is no module's.
-  const key = membersOf(instance).join();
+  const key = JSON.stringify(membersOf(instance));
   const home = homeless.has(key) ? undefined : searchModules(prototype);
   if (!home && homeless.size < 1000) homeless.add(key);
   homes.set(prototype, home);

@@ -40,6 +40,15 @@ function stayedOnWorker(name, what) {
 }
 
 /**
+ * @param {string} name
+ * @param {string} reason
+ */
+function lostChange(name, reason) {
+  const message = `A moved route changed ${name}, and the change would be lost: ${reason}`;
+  return new NexusError('ERR_NEXUS_CAPTURE_CHANGED', message);
+}
+
+/**
  * @param {boolean} isFunction
  * @param {() => unknown} explain Makes the error.
  * @returns {any}
@@ -50,11 +59,11 @@ function standIn(isFunction, explain) {
   };
   /** @type {ProxyHandler<any>} */
   const traps = { set: refuse, defineProperty: refuse, deleteProperty: refuse };
-  if (!isFunction) {
-    const get = (/** @type {unknown} */ _, /** @type {PropertyKey} */ key) =>
-      key === 'then' ? undefined : refuse();
-    return new Proxy({}, { ...traps, get, has: refuse, ownKeys: refuse, getPrototypeOf: refuse });
-  }
+  if (!isFunction)
+    return new Proxy(
+      {},
+      { ...traps, get: refuse, has: refuse, ownKeys: refuse, getPrototypeOf: refuse },
+    );
   return new Proxy(unavailable, {
     ...traps,
     apply: refuse,
@@ -84,4 +93,4 @@ function forbid(object, key, explain) {
   });
 }
 
-module.exports = { forbid, standIn, stayedOnMain, stayedOnWorker };
+module.exports = { forbid, lostChange, standIn, stayedOnMain, stayedOnWorker };

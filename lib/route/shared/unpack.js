@@ -3,7 +3,7 @@
 // Fills the gaps that `packer.js` left in a value.
 
 const { setField } = require('./fields.js');
-const { GapKind } = require('./packer.js');
+const { GapKind, nameOf } = require('./packer.js');
 const { prototypeAt } = require('./prototypes.js');
 const { forbid, standIn } = require('./stand-ins.js');
 
@@ -16,14 +16,15 @@ const { forbid, standIn } = require('./stand-ins.js');
  * @param {string} name
  * @param {Members} members
  * @param {Explain} explain
+ * @param {any} type The class, if the handler has it too, so that `instanceof` holds.
  */
-function viewPrototype(name, [className, methods, accessors], explain) {
-  const prototype = {};
+function viewPrototype(name, [className, methods, accessors], explain, type) {
+  const prototype = Object.create(type?.prototype ?? Object.prototype);
   const owner = className || 'an object';
   for (const key of accessors)
     forbid(prototype, key, () => explain(`${name}.${key}`, `a member of ${owner}`));
   for (const key of methods) {
-    const value = standIn(true, () => explain(`${name}.${key}`, `a method of ${owner}`));
+    const value = standIn(true, () => explain(nameOf(name, key), `a method of ${owner}`));
     Object.defineProperty(prototype, key, { value, writable: true, configurable: true });
   }
   return prototype;
@@ -60,9 +61,10 @@ function lazyPrototype([, methods, accessors], home) {
  * @param {Packed<T>} packed
  * @param {Explain} explain Makes the error for using a stand-in.
  * @param {(reference: any, name: string) => unknown} resolve Finds this thread's counterpart.
+ * @param {readonly unknown[]} [table] That of the route's task.
  * @returns {T}
  */
-function unpack([value, gaps], explain, resolve) {
+function unpack([value, gaps], explain, resolve, table = []) {
   for (const [kind, holder, key, name, detail] of gaps) {
     if (kind === GapKind.REFERENCE) setField(holder, key, resolve(detail, name));
     else if (kind === GapKind.GETTER) forbid(holder, key, () => explain(name, detail));
@@ -70,7 +72,9 @@ function unpack([value, gaps], explain, resolve) {
     else if (kind === GapKind.VIEW)
       Object.setPrototypeOf(
         holder,
-        detail[1] ? lazyPrototype(detail[0], detail[1]) : viewPrototype(name, detail[0], explain),
+        detail[1]
+          ? lazyPrototype(detail[0], detail[1])
+          : viewPrototype(name, detail[0], explain, table[detail[2]]),
       );
     else
       setField(

@@ -38,12 +38,13 @@ function weighPlain(value, depth = 0) {
     }
     return weight;
   }
-  if (Object.getOwnPropertySymbols(value).length > 0) return NaN;
+  let hidden = Reflect.ownKeys(value).length;
   for (const key in value) {
+    hidden--;
     weight += weighPlain(value[key], depth + 1);
     if (Number.isNaN(weight)) break;
   }
-  return weight;
+  return hidden === 0 ? weight : NaN;
 }
 
 /**

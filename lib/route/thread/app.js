@@ -5,7 +5,8 @@
 
 const { IncomingMessage, ServerResponse } = require('node:http');
 const { createRequire } = require('node:module');
-const { setField, sourcesOf } = require('../shared/fields.js');
+const { parentScope } = require('../../calls/control.js');
+const { sourcesOf } = require('../shared/fields.js');
 const { ANSWERS } = require('../shared/protocol.js');
 const { forbid, standIn, stayedOnMain } = require('../shared/stand-ins.js');
 const { referencesIn, unpack } = require('../shared/unpack.js');
@@ -32,16 +33,10 @@ function readOnly(store, name) {
   return new Proxy(store, { defineProperty: refuse, deleteProperty: refuse });
 }
 
-/**
- * @param {object} app
- * @param {string} key
- * @param {unknown} value
- */
-function defineReadOnly(app, key, value) {
-  const set = () => {
-    throw changedApp(`app.${key}`);
-  };
-  Object.defineProperty(app, key, { get: () => value, set, configurable: true });
+/** The call on whose behalf code runs. */
+function currentCall() {
+  const job = /** @type {any} */ (parentScope.getStore());
+  return job?.root ?? job;
 }
 
 /**
@@ -67,7 +62,9 @@ class WorkerApp {
   wrapped = [];
   /** @type {Record<keyof LiveApp, Bag>} */
   #stores;
-  #data = NO_DATA;
+  /** @type {WeakMap<object, LiveApp>} By call. */
+  #copies = new WeakMap();
+  #latest = NO_DATA;
 
   /**
    * @param {AppDescription} description
@@ -116,18 +113,42 @@ class WorkerApp {
     }
   }
 
-  /** @param {LiveApp} data The app's data as the latest request found it. */
-  update(data = NO_DATA) {
-    if (data === this.#data) return;
+  /**
+   * Gives the present call its copy of the app's data. Requests that overlap each see their own, so a
+   * change to one is found by the request that made it.
+   * @param {LiveApp} data
+   */
+  lend(data = NO_DATA) {
+    if (data === NO_DATA && this.#latest === NO_DATA) return;
+    this.#latest = data;
+    this.#copies.set(currentCall(), data);
     for (const part of PARTS) {
-      const store = this.#stores[part];
-      for (const key of Object.keys(this.#data[part])) if (!(key in data[part])) delete store[key];
       for (const key of Object.keys(data[part])) {
-        if (part === 'own') defineReadOnly(store, key, data[part][key]);
-        else setField(store, key, data[part][key]);
+        if (!Object.getOwnPropertyDescriptor(this.#stores[part], key)?.get) this.#expose(part, key);
       }
     }
-    this.#data = data;
+  }
+
+  /**
+   * @param {keyof LiveApp} part
+   * @param {string} key
+   */
+  #expose(part, key) {
+    const holder = part === 'own' ? this.app : this.app[part];
+    Object.defineProperty(this.#stores[part], key, {
+      enumerable: true,
+      get: () => (this.#copies.get(currentCall()) ?? this.#latest)[part][key],
+      set(value) {
+        if (this === holder) throw changedApp(part === 'own' ? `app.${key}` : `app.${part}.${key}`);
+        // This is a mounted app, which may have a setting of its own by that name.
+        Object.defineProperty(this, key, {
+          value,
+          writable: true,
+          enumerable: true,
+          configurable: true,
+        });
+      },
+    });
   }
 }
 

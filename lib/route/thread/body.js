@@ -2,12 +2,20 @@
 
 // Feeds the worker's request with its body. Nothing is fetched until the handler starts to read.
 
+const { now } = require('../../timers.js');
+const { readAll } = require('../shared/chunks.js');
 const { Step } = require('../shared/protocol.js');
 
 /** @import { Snapshot } from '../shared/protocol.js' */
 
 /** The most bytes that are on their way or waiting here, besides the request's own buffer. */
 const WINDOW = 1024 * 1024;
+
+/**
+ * For how many milliseconds after its answer a handler may leave a body unread before it is dropped.
+ * A pipe or an iterator may be waiting for a slow consumer. A bare `pause` is rarely undone.
+ */
+const PATIENCE = { consumer: 30_000, paused: 500 };
 
 class BodyFeed {
   /** @type {'idle' | 'pulling' | 'done'} */
@@ -19,6 +27,7 @@ class BodyFeed {
   #isWanted = false;
   /** Bytes that the request took since the main thread was last told. */
   #taken = 0;
+  #lastReadAt = 0;
   #request;
   #take;
   #onEnd;
@@ -50,6 +59,19 @@ class BodyFeed {
     return this.#state === 'pulling';
   }
 
+  /** Whether the handler has stopped reading a body that it began. */
+  get isAbandoned() {
+    const request = this.#request;
+    const hasConsumer = request._readableState.pipes.length + request.listenerCount('readable') > 0;
+    if (
+      request.destroyed ||
+      !(hasConsumer || request.listenerCount('data') + request.listenerCount('end') > 0)
+    )
+      return true;
+    if (request.readableFlowing || (hasConsumer && request.readableLength === 0)) return false;
+    return now() - this.#lastReadAt > (hasConsumer ? PATIENCE.consumer : PATIENCE.paused);
+  }
+
   /** Whether the handler has only to read on to get the whole body. */
   get isWhole() {
     return this.#trailers !== undefined;
@@ -75,6 +97,7 @@ class BodyFeed {
   #read() {
     this.#request._readableState.readingMore = false;
     this.#isWanted = true;
+    this.#lastReadAt = now();
     this.#start();
     this.#feed();
   }
@@ -94,6 +117,7 @@ class BodyFeed {
     while (this.#state === 'pulling' && this.#isWanted && this.#chunks.length > 0) {
       const chunk = /** @type {Buffer} */ (this.#chunks.shift());
       this.#taken += chunk.length;
+      this.#lastReadAt = now();
       this.#isWanted = false;
       // A push may call `_read` before it returns.
       if (request.push(chunk)) this.#isWanted = true;
@@ -129,10 +153,7 @@ class BodyFeed {
   /** The bytes that were fetched and not read. */
   takeUnread() {
     const request = this.#request.removeAllListeners('data').removeAllListeners('end');
-    const unread = [];
-    for (let chunk = request.read(); chunk !== null; chunk = request.read())
-      unread.push(typeof chunk === 'string' ? Buffer.from(chunk, request.readableEncoding) : chunk);
-    return Buffer.concat([...unread, ...this.#chunks.splice(0)]);
+    return Buffer.concat([...readAll(request), ...this.#chunks.splice(0)]);
   }
 }
 

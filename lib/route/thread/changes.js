@@ -4,10 +4,17 @@
 // the same changes to the originals. That is how a session or `res.locals` gets back.
 
 const { isProxy } = require('node:util').types;
-const { NexusError } = require('../../errors.js');
 const { isPoolWorker } = require('../../workers/pool.js');
-const { CONTENTS, entriesOf, isSameEntry } = require('../shared/entries.js');
-const { GapKind, Packer, nameOf } = require('../shared/packer.js');
+const {
+  CONTENTS,
+  entriesOf,
+  gistOf,
+  isField,
+  isSameEntry,
+  pathName,
+} = require('../shared/entries.js');
+const { GapKind, Packer } = require('../shared/packer.js');
+const { lostChange } = require('../shared/stand-ins.js');
 const { trialFor } = require('../shared/trial.js');
 const { isHeavierThan } = require('../shared/weigh.js');
 
@@ -40,23 +47,6 @@ function pathOf(known) {
   const path = [];
   for (let each = known; each.parent; each = each.parent) path.push(each.key);
   return path.reverse();
-}
-
-/** @param {any[]} path */
-function pathName(path) {
-  const [root, ...rest] = path.filter(
-    (key, at) => key !== CONTENTS && !(at === 1 && path[0] === 'app' && key === 'own'),
-  );
-  return rest.reduce((name, key) => nameOf(name, Object(key) === key ? '…' : key), root);
-}
-
-/**
- * @param {string} name
- * @param {string} reason
- */
-function lostChange(name, reason) {
-  const message = `A moved route changed ${name}, and the change would be lost: ${reason}`;
-  return new NexusError('ERR_NEXUS_CAPTURE_CHANGED', message);
 }
 
 /**
@@ -180,14 +170,13 @@ class ChangeFinder {
         throw lostChange(name, 'its key is an object, of which the worker has only a copy');
       if (change.action !== 'set') continue;
 
-      const isField = path.length === 1 || (path.length === 2 && path[1] === 'locals');
-      const mayWithhold = isField && occasion === 'answer';
-      const linker = isField && occasion !== 'next' ? sureLinker(this.#linker) : this.#linker;
+      const mayWithhold = isField(path) && occasion === 'answer';
+      const linker = isField(path) && occasion !== 'next' ? sureLinker(this.#linker) : this.#linker;
       const packer = new Packer(linker, (each) => this.#refer(each), false);
       const isHeavy = mayWithhold && isHeavierThan(value, LIGHT, isFree);
       if (!isHeavy) packer.put(value, change, 'value', name);
       const gap = packer.gaps.find(([kind]) => kind !== GapKind.REFERENCE);
-      if (gap && !isField)
+      if (gap && !isField(path))
         throw lostChange(gap[3], 'it cannot cross between threads. Set plain data');
       if (!isHeavy && !(gap && mayWithhold)) {
         for (const each of packer.gaps) gaps.push(each);
@@ -223,10 +212,11 @@ function compare(record, before, after, changes) {
   for (const [index, key] of after.keys.entries()) {
     const value = after.values[index];
     if (!left.has(key) || !isSameEntry(key, left.get(key), value))
-      changes.push({ path, key, action: 'set', value });
+      changes.push({ path, key, action: 'set', value, was: gistOf(left.get(key)) });
     left.delete(key);
   }
-  for (const key of left.keys()) changes.push({ path, key, action: 'delete', value: undefined });
+  for (const key of left.keys())
+    changes.push({ path, key, action: 'delete', value: undefined, was: gistOf(left.get(key)) });
 }
 
 module.exports = { ChangeFinder, changedApp, sureLinker };

@@ -3,10 +3,13 @@
 // The worker's side of one moved request: it makes `req` and `res`, runs the handlers, and decides
 // when the call is over.
 
+const { getEventListeners } = require('node:events');
 const { parentScope } = require('../../calls/control.js');
 const { clearTimeout, setImmediate, setTimeout } = require('../../timers.js');
+const { current } = require('../../workers/index.js');
 const { requestFields, responseFields } = require('../shared/fields.js');
 const { FOLLOW } = require('../shared/followers.js');
+const { applyHead } = require('../shared/head.js');
 const { Notice, Step } = require('../shared/protocol.js');
 const { BodyFeed } = require('./body.js');
 const { runChain } = require('./chain.js');
@@ -15,6 +18,7 @@ const { makeMessages, restoreFields } = require('./messages.js');
 const { Reply } = require('./reply.js');
 const { wrapAnswers } = require('./wrapped.js');
 
+/** @import { Head } from '../shared/head.js' */
 /** @import { Snapshot } from '../shared/protocol.js' */
 /** @import { WorkerApp } from './app.js' */
 /** @import { CapturedValues } from './captured.js' */
@@ -22,24 +26,28 @@ const { wrapAnswers } = require('./wrapped.js');
 /** @import { Link } from './link.js' */
 
 /**
- * For how many milliseconds a call waits for a handler whose client has left. One that streams may
- * wait for a `drain` that never comes. The handler itself is not stopped when the time is up.
+ * For how many milliseconds a call waits for a handler whose client has left. One that has heard of it
+ * may never answer, or wait for a `drain` that never comes. The handler itself is not stopped.
  */
-const GRACE = { streaming: 1000, working: 30_000 };
+const GRACE = { told: 1000, working: 30_000 };
+/** How often a request that is only waiting for its body to be read looks whether it still is. */
+const READ_CHECK = 50;
 
 class Exchange {
   /** How many of the handlers' promises have not settled. */
   #pending = 0;
-  #isAsync = false;
+  /** Whether the handlers may have learnt of a closed connection from their signal. */
+  #hasSeenSignal = false;
   #isRunning = false;
   /** Whether the handlers have answered or called `next`. */
   #isHandled = false;
+  #isPassedOn = false;
   /** @type {'open' | 'watched' | 'finished' | 'closed'} What is known of the real response. */
   #state = 'open';
   /** @type {(() => void) | undefined} Goes on with `next` once the rest of the body is here. */
   #onRecalled;
   /** @type {NodeJS.Timeout | undefined} */
-  #grace;
+  #timer;
   #link;
   #captured;
   #request;
@@ -83,11 +91,18 @@ class Exchange {
       link,
     );
     // V8 puts a function literal that is assigned to a property in the old generation, where it keeps
-    // the whole request from dying young. That tripled the time of garbage collection.
+    // the whole request from dying young.
     const routersNext = (/** @type {unknown} */ value) => this.#leave(value, true);
     request.next = routersNext;
 
-    const { fields, counterparts } = restoreFields(snapshot, request, response, app, captured);
+    const { fields, counterparts } = restoreFields(
+      snapshot,
+      request,
+      response,
+      app,
+      captured,
+      Reflect.get(link.linker, 'table'),
+    );
     Object.assign(response, wrappers);
     Object.assign(fields.res, wrappers);
     const read = () => ({
@@ -116,6 +131,7 @@ class Exchange {
   /** Few requests last beyond their first tick, and a signal costs more than the rest of one. */
   #watchAbort() {
     if (this.#link.isDone) return;
+    this.#hasSeenSignal = current.signal.aborted;
     const signal = /** @type {AbortSignal} */ (parentScope.getStore()?.signal);
     // The signal may fire in the middle of the handler's own code, so the events wait.
     const close = () => process.nextTick(() => this.#onAbort());
@@ -127,9 +143,9 @@ class Exchange {
   #follow = (result, next) => {
     if (typeof result?.then !== 'function') return;
     this.#pending++;
-    this.#isAsync = true;
     const settle = () => {
       this.#pending--;
+      if (this.#state === 'closed') this.#isHandled = true;
       this.#review();
     };
     result.then(settle, (/** @type {unknown} */ error) => {
@@ -145,15 +161,25 @@ class Exchange {
   #commit(occasion) {
     // A body that nobody has asked for is dropped as soon as the real response is complete.
     if (occasion === 'answer') this.#body.startIfWanted();
+    const lost = this.#link.findChange() ?? this.#captured.findChange();
+    if (lost) this.#fail(lost);
+    else this.#sendChanges(occasion);
+  }
+
+  /** @param {Occasion} occasion */
+  #sendChanges(occasion) {
     try {
-      const lost = this.#link.findChange() ?? this.#captured.findChange();
-      if (lost) throw lost;
       const changes = this.#changes.find(occasion);
       if (changes) this.#link.take([Step.CHANGE, changes]);
     } catch (error) {
-      this.#link.fail(error);
-      process.nextTick(() => this.#close());
+      this.#fail(error);
     }
+  }
+
+  /** @param {unknown} error */
+  #fail(error) {
+    this.#link.fail(error);
+    process.nextTick(() => this.#close());
   }
 
   /**
@@ -175,7 +201,8 @@ class Exchange {
     }
     const isError = Boolean(value) && value !== 'route' && value !== 'router';
     this.#commit(isError ? 'error' : 'next');
-    this.#reply.passOn(isError);
+    this.#isPassedOn = true;
+    this.#reply.passOn();
     this.#link.next(value, isRouters);
     this.#isHandled = true;
     this.#reviewSoon();
@@ -202,11 +229,13 @@ class Exchange {
     if (heard.length === 0) socket.destroy();
   }
 
-  /** @param {number} [status] That of the real response, if it was asked for. */
-  #finish(status) {
+  /** @param {Head} head That of the real response. */
+  #finish(head) {
     if (this.#state === 'finished' || this.#state === 'closed') return;
     this.#state = 'finished';
-    if (status !== undefined) this.#response.statusCode = status;
+    this.#isHandled = true;
+    if (!this.#response.headersSent) applyHead(this.#response, head);
+    this.#response.statusCode = head[0];
     this.#body.dropIfUnread();
     this.#reply.finish(true);
     this.#reviewSoon();
@@ -223,22 +252,21 @@ class Exchange {
   #close() {
     if (this.#state === 'closed') return this.#review();
     const request = this.#request;
-    const isAware =
-      this.#response.headersSent ||
-      this.#body.isPulling ||
+    const isStreaming = this.#response.headersSent || this.#body.isPulling;
+    const isTold =
+      this.#hasSeenSignal ||
       this.#isListenedTo() ||
-      request.listenerCount('close') > 0;
+      request.listenerCount('close') + getEventListeners(current.signal, 'abort').length > 0;
     this.#state = 'closed';
     this.#reply.abandon();
     this.#socket.disconnect();
-    request.destroy(Object.assign(new Error('aborted'), { code: 'ECONNRESET' }));
+    request.destroy(abortedError());
     if (this.#link.isDone) return;
-    const isWorking = this.#pending > 0 && !this.#response.headersSent && !this.#body.isPulling;
-    this.#grace = setTimeout(() => this.#link.end(), isWorking ? GRACE.working : GRACE.streaming);
+    const isWorking = !isStreaming && (this.#pending > 0 || !isTold);
+    this.#setTimer(() => this.#end(), isWorking ? GRACE.working : GRACE.told);
     // The listeners come first, since they may still call `next`.
     setImmediate(() => {
-      // A plain handler that has shown no interest in the connection is probably still at work.
-      if (isAware || this.#isAsync || this.#link.isMuted) this.#isHandled = true;
+      if (this.#response.headersSent || this.#link.isMuted) this.#isHandled = true;
       this.#review();
     });
   }
@@ -271,11 +299,36 @@ class Exchange {
       this.#body.dropIfUnread();
       this.#reply.finish(false);
     }
-    const isReading = this.#body.isPulling && this.#state !== 'closed';
-    if (this.#state === 'watched' || this.#pending > 0 || isReading || this.#onRecalled) return;
-    if (this.#grace) clearTimeout(this.#grace);
+    if (this.#state === 'watched' || this.#pending > 0 || this.#onRecalled) return;
+    if (this.#body.isPulling && this.#state !== 'closed') {
+      if (!this.#body.isAbandoned) return this.#setTimer(() => this.#review(), READ_CHECK);
+      // The main thread drops the rest, and a reader that wakes up must not take it for whole.
+      this.#socket.disconnect();
+      this.#request.destroy(abortedError());
+    }
+    this.#end();
+  }
+
+  /**
+   * @param {() => void} action
+   * @param {number} milliseconds
+   */
+  #setTimer(action, milliseconds) {
+    if (this.#timer) clearTimeout(this.#timer);
+    this.#timer = setTimeout(action, milliseconds);
+  }
+
+  #end() {
+    if (this.#timer) clearTimeout(this.#timer);
+    // Handlers often note something for a logger just after they answer.
+    if (!this.#isPassedOn && !this.#link.isMuted && !this.#link.isDone) this.#sendChanges('answer');
     this.#link.end();
   }
+}
+
+/** The error with which Node ends a request whose body will not come. */
+function abortedError() {
+  return Object.assign(new Error('aborted'), { code: 'ECONNRESET' });
 }
 
 module.exports = { Exchange };

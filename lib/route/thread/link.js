@@ -33,6 +33,18 @@ class Link {
   );
   linker = this.#channel.linker;
 
+  /**
+   * Leaves a load out of the call's timeout. Else a slow view engine might never get loaded.
+   * @template T
+   * @param {() => Promise<T>} load
+   */
+  async whileLoading(load) {
+    this.#channel.setLoading?.(true);
+    const loaded = await load();
+    this.#channel.setLoading?.(false);
+    return loaded;
+  }
+
   findChange() {
     return this.#channel.findChange();
   }
@@ -110,14 +122,23 @@ class Link {
 
   /** @param {unknown[]} step */
   #reportLateStep([kind]) {
-    if (kind === Step.SET_HEAD) this.reportLate(new Error('It answered after calling next()'));
+    if (kind === Step.SET_HEAD) this.#warn('its answer is dropped');
   }
 
   /** @param {any} value What `next` was called with when the call was over. */
   reportLate(value) {
-    if (this.isMuted || !(value instanceof Error)) return;
-    const message = `A moved route failed after it was done with its request: ${value.message}`;
-    process.emitWarning(message, { code: 'NEXUS_ROUTE_LATE_FAILURE', detail: value.stack });
+    if (value instanceof Error) this.#warn(`it failed: ${value.message}`, value.stack);
+    else this.#warn('its call of next() is dropped');
+  }
+
+  /**
+   * @param {string} what
+   * @param {string} [detail]
+   */
+  #warn(what, detail) {
+    if (this.isMuted) return;
+    const message = `A moved route went on when its request was over, and ${what}`;
+    process.emitWarning(message, { code: 'NEXUS_ROUTE_LATE_FAILURE', detail });
   }
 
   mute() {

@@ -88,7 +88,9 @@ async function prepare({ handler, file, expresses = [] }) {
     const app = apps.get(snapshot.app);
     const isReady =
       app && captured.take([...app.needs, ...capturedIn(snapshot.fields)]).length === 0;
-    return isReady ? serve(app) : fetchApp(link, snapshot, captured).then(serve);
+    return isReady
+      ? serve(app)
+      : link.whileLoading(() => fetchApp(link, snapshot, captured)).then(serve);
   };
 }
 

@@ -60,29 +60,35 @@ function copyFields(fields, message) {
  * @param {object} response
  * @param {WorkerApp} app
  * @param {CapturedValues} captured
+ * @param {readonly unknown[] | undefined} table That of the route's task.
  */
-function restoreFields({ texts, fields: packed }, request, response, app, captured) {
+function restoreFields({ texts, fields: packed }, request, response, app, captured, table) {
   /** @type {Map<unknown, unknown>} What the main thread calls each object that it has its own of. */
   const counterparts = new Map([
     [request, 'req'],
     [response, 'res'],
     [app.app, 'app'],
   ]);
-  const fields = unpack(packed, stayedOnMain, (reference, name) => {
-    /** @type {Bag} */
-    const named = { req: request, res: response, app: app.app };
-    const value =
-      typeof reference === 'number'
-        ? captured.get(reference, name)
-        : (named[reference] ?? current.signal);
-    counterparts.set(value, reference);
-    return value;
-  });
+  const fields = unpack(
+    packed,
+    stayedOnMain,
+    (reference, name) => {
+      /** @type {Bag} */
+      const named = { req: request, res: response, app: app.app };
+      const value =
+        typeof reference === 'number'
+          ? captured.get(reference, name)
+          : (named[reference] ?? current.signal);
+      counterparts.set(value, reference);
+      return value;
+    },
+    table,
+  );
   copyFields(texts, request);
   copyFields(fields.req, request);
   fields.req = Object.assign(texts, fields.req);
   copyFields(fields.res, response);
-  app.update(fields.app);
+  app.lend(fields.app);
   return { fields, counterparts };
 }
 

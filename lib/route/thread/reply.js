@@ -73,6 +73,7 @@ class Reply {
     this.#response = response;
     this.#known = head;
     this.#owner = owner;
+    response.shouldKeepAlive = true;
     applyHead(response, head);
     if (isHeadSent) node.writeHead.call(response, head[0]);
     // These are its own properties, since a mounted app swaps the prototype.
@@ -85,19 +86,21 @@ class Reply {
     return this.#hasEndCallback || this.#callbacks.length > 0;
   }
 
-  /**
-   * The main thread's handlers go on with the response.
-   * @param {boolean} isError
-   */
-  passOn(isError) {
+  /** The method of Node's that middleware on this thread has wrapped, if there is one. */
+  get wrapped() {
+    return ['writeHead', 'write', 'end'].find((key) => this.#response[key] !== METHODS[key]);
+  }
+
+  /** The main thread's handlers go on with the response. */
+  passOn() {
     const response = this.#response;
     if (response.headersSent) return;
     this.#sendHead();
-    const wrapped = ['writeHead', 'write', 'end'].find((key) => response[key] !== METHODS[key]);
-    if (!wrapped || isError) return;
+    const { wrapped } = this;
+    if (!wrapped) return;
     const message =
       `Middleware in a moved route wrapped res.${wrapped} and then called next(), so its wrapper misses ` +
-      'a response that the main thread makes. Move the handler that answers too, or leave that middleware out';
+      'a response that the main thread makes. Move the handlers that answer too, error handlers included, or put that middleware before the route';
     this.#owner.take([Step.WARN, 'NEXUS_ROUTE_LEFT_BEHIND', message]);
   }
 

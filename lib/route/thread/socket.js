@@ -5,11 +5,10 @@
 
 const { Duplex } = require('node:stream');
 const { NexusError } = require('../../errors.js');
-const { SOCKET_FIELDS, Step } = require('../shared/protocol.js');
+const { SERVER_FIELDS, SOCKET_FIELDS, Step } = require('../shared/protocol.js');
 const { forbid, stayedOnMain } = require('../shared/stand-ins.js');
 
 const MAIN_THREAD_ONLY = [
-  'server',
   'bytesRead',
   'bytesWritten',
   'alpnProtocol',
@@ -29,6 +28,7 @@ function notMovable(what) {
 
 class SocketStandIn extends Duplex {
   #isReal = true;
+  #fields;
   #take;
 
   /**
@@ -37,9 +37,19 @@ class SocketStandIn extends Duplex {
    */
   constructor(fields, take) {
     super();
+    this.#fields = fields;
     this.#take = take;
-    for (let at = 0; at < fields.length; at++)
+    for (let at = 0; at < SOCKET_FIELDS.length; at++)
       /** @type {any} */ (this)[SOCKET_FIELDS[at]] = fields[at] ?? undefined;
+  }
+
+  get server() {
+    const get = (/** @type {unknown} */ _, /** @type {any} */ key) => {
+      const index = SERVER_FIELDS.indexOf(key);
+      if (index < 0) throw stayedOnMain('req.socket.server', 'part of the connection');
+      return this.#fields[SOCKET_FIELDS.length + index] ?? undefined;
+    };
+    return new Proxy({}, { get });
   }
 
   /** The real connection has closed, or is no longer this request's. */

@@ -53,6 +53,10 @@ function wrapAnswers(response, methods, reply, link) {
     wrappers[method] = (/** @type {unknown[]} */ ...args) => {
       // `flush` is compression's, and answers nothing.
       if (method === 'flush') return reply.call(method);
+      if (reply.wrapped) {
+        const message = `Middleware wraps res.${method}, so a moved route has to call it on the main thread, where the route's own middleware that wraps res.${reply.wrapped} would miss it. ${FIX}`;
+        throw new NexusError('ERR_NEXUS_INVALID_STATE', message);
+      }
       reply.handOver(method, checkArguments(method, args, link));
       return response;
     };

@@ -10,6 +10,8 @@ const { parentScope } = require('../../calls/control.js');
  * @property {(value: unknown, moved?: readonly unknown[]) => void} send Throws if it cannot cross.
  * @property {() => void} detach Says that the task now mostly waits for its caller, so that it no
  *   longer counts among those that overlap on its worker.
+ * @property {(isLoading: boolean) => void} [setLoading] Brackets a load that the task does before its
+ *   work. On a worker, its timeout then counts from the end of that.
  * @property {Linker} linker The linker with which its messages are encoded.
  * @property {() => Error | undefined} findChange The error for a change to captured data so far.
  */

@@ -159,9 +159,17 @@ class WorkerJob extends Job {
     return {
       send: (value, moved) => this.#sendMessage(value, moved),
       detach: () => this.detach(),
+      setLoading: (isLoading) => this.#setLoading(isLoading),
       linker: this.#linker,
       findChange: () => this.instance?.guard.findChange(),
     };
+  }
+
+  /** @param {boolean} isLoading */
+  #setLoading(isLoading) {
+    if (!this.#isTimed || this.isFinished) return;
+    send(isLoading ? Report.LOADING : Report.STARTED, this.entry.id);
+    this.startedAt = now();
   }
 
   /** @type {TaskChannel['send']} */
