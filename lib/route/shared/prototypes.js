@@ -4,12 +4,15 @@
 
 const { EventEmitter } = require('node:events');
 const { createRequire } = require('node:module');
-const { classChain, classOf, isNative } = require('../../values/classes.js');
+const { classChain, isNative } = require('../../values/classes.js');
 
 /**
- * @typedef {[className: string, methods: string[], accessors: string[]]} Members
+ * @typedef {[className: string, methods: (string | symbol)[], accessors: string[]]} Members
  * @typedef {[file: string, name: string | undefined]} Home A module, and its export unless it is the whole.
  */
+
+/** The language calls these methods, and without one would quietly do something else. */
+const PROTOCOLS = [Symbol.toPrimitive, Symbol.iterator, Symbol.asyncIterator];
 
 /** @type {WeakMap<object, Members>} */
 const members = new WeakMap();
@@ -32,6 +35,7 @@ function membersOf(instance) {
     for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(above))) {
       if (key !== 'constructor') found[typeof value === 'function' ? 1 : 2].push(key);
     }
+    for (const symbol of PROTOCOLS) if (Object.hasOwn(above, symbol)) found[1].push(symbol);
   }
   members.set(prototype, found);
   return found;
@@ -63,7 +67,7 @@ function peek(holder, key) {
  */
 function searchModules(prototype) {
   for (const [file, module] of Object.entries(require.cache)) {
-    const exports = module === require.main ? undefined : peek(module, 'exports');
+    const exports = file.includes('node_modules') ? peek(module, 'exports') : undefined;
     if (Object(exports) !== exports) continue;
     if (peek(exports, 'prototype') === prototype) return [file, undefined];
     const name = Object.keys(exports).find(
@@ -74,18 +78,19 @@ function searchModules(prototype) {
 }
 
 /**
- * Older code writes `Cookie.prototype = { … }`, as express-session does, which leaves no way from an
- * instance to its class. This finds the class among the loaded modules' exports.
+ * The package's module that exports an instance's class. It is found from the prototype, since older
+ * code writes `Cookie.prototype = { … }`, which leaves no way from an instance to its class.
  * @param {object} instance
  */
 function homeOf(instance) {
   const prototype = Object.getPrototypeOf(instance);
-  if (classOf(prototype) || membersOf(instance)[0]) return undefined;
+  if (homes.has(prototype)) return homes.get(prototype);
   // The search is slow, and a prototype that is made for each request is no module's.
-  const key = membersOf(instance).join();
-  if (!homes.has(prototype) && !homeless.has(key)) homes.set(prototype, searchModules(prototype));
-  if (!homes.get(prototype) && homeless.size < 1000) homeless.add(key);
-  return homes.get(prototype);
+  const key = JSON.stringify(membersOf(instance));
+  const home = homeless.has(key) ? undefined : searchModules(prototype);
+  if (!home && homeless.size < 1000) homeless.add(key);
+  homes.set(prototype, home);
+  return home;
 }
 
 /** @param {Home} home */

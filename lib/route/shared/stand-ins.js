@@ -14,10 +14,11 @@ const HARMLESS = new Set(['then', 'toJSON', 'name', 'length', 'call', 'apply', '
  * @param {string} what Follows "is".
  */
 function stayedOnMain(name, what) {
-  const asHandle = `put a handle in its place, as in ${name} = Nexus.onMain(…), and await its calls, which give promises`;
   const fix = /^(app|express)\b/.test(name)
-    ? `Make it with Nexus.setup(() => …), so that each worker has its own, or ${asHandle}`
-    : `In a middleware before the route, put what the handler needs on req as plain data, or ${asHandle}. ` +
+    ? 'Make it inside Nexus.setup(() => …), so that each worker has its own. If it has to be shared, ' +
+      'wrap it in Nexus.onMain(…), and await its calls'
+    : 'In a middleware before the route, put what the handler needs on req as plain data, or put a ' +
+      `handle there, as in ${name} = Nexus.onMain(…), and await its calls, which give promises. ` +
       "Or move the middleware that sets it into the route's array";
   return new NexusError(
     'ERR_NEXUS_UNCLONEABLE',
@@ -39,6 +40,15 @@ function stayedOnWorker(name, what) {
 }
 
 /**
+ * @param {string} name
+ * @param {string} reason
+ */
+function lostChange(name, reason) {
+  const message = `A moved route changed ${name}, and the change would be lost: ${reason}`;
+  return new NexusError('ERR_NEXUS_CAPTURE_CHANGED', message);
+}
+
+/**
  * @param {boolean} isFunction
  * @param {() => unknown} explain Makes the error.
  * @returns {any}
@@ -49,11 +59,11 @@ function standIn(isFunction, explain) {
   };
   /** @type {ProxyHandler<any>} */
   const traps = { set: refuse, defineProperty: refuse, deleteProperty: refuse };
-  if (!isFunction) {
-    const get = (/** @type {unknown} */ _, /** @type {PropertyKey} */ key) =>
-      key === 'then' ? undefined : refuse();
-    return new Proxy({}, { ...traps, get, has: refuse, ownKeys: refuse, getPrototypeOf: refuse });
-  }
+  if (!isFunction)
+    return new Proxy(
+      {},
+      { ...traps, get: refuse, has: refuse, ownKeys: refuse, getPrototypeOf: refuse },
+    );
   return new Proxy(unavailable, {
     ...traps,
     apply: refuse,
@@ -83,4 +93,4 @@ function forbid(object, key, explain) {
   });
 }
 
-module.exports = { forbid, standIn, stayedOnMain, stayedOnWorker };
+module.exports = { forbid, lostChange, standIn, stayedOnMain, stayedOnWorker };

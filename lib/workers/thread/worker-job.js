@@ -153,14 +153,23 @@ class WorkerJob extends Job {
    */
   openChannel(onMessage) {
     const resource = new AsyncResource('NexusMessage', { requireManualDestroy: true });
-    this.#onMessage = (value) => resource.runInAsyncScope(onMessage, undefined, value);
+    // V8 would put a function literal here in the old generation, and with it all that the task holds.
+    this.#onMessage = resource.runInAsyncScope.bind(resource, onMessage, undefined);
     send(Report.CHANNEL_OPEN, this.entry.id);
     return {
       send: (value, moved) => this.#sendMessage(value, moved),
       detach: () => this.detach(),
+      setLoading: (isLoading) => this.#setLoading(isLoading),
       linker: this.#linker,
       findChange: () => this.instance?.guard.findChange(),
     };
+  }
+
+  /** @param {boolean} isLoading */
+  #setLoading(isLoading) {
+    if (!this.#isTimed || this.isFinished) return;
+    send(isLoading ? Report.LOADING : Report.STARTED, this.entry.id);
+    this.startedAt = now();
   }
 
   /** @type {TaskChannel['send']} */
@@ -192,7 +201,6 @@ class WorkerJob extends Job {
 
   /** @type {Job['conclude']} */
   conclude(succeeded, outcome) {
-    this.#onMessage = undefined;
     const guard = this.instance?.guard;
     const change = guard?.findChange();
     this.endedAt = now();
