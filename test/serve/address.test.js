@@ -37,6 +37,15 @@ for (const [kind, code] of [
     'after it has exported itself',
     `module.exports = app; setTimeout(() => server.listen(PORT, '127.0.0.1'), 50)`,
   ],
+  [
+    'only as the main module',
+    `module.exports = app; if (require.main === module) server.listen(PORT, '127.0.0.1')`,
+  ],
+  [
+    'only as the main module, by a default',
+    `const host = process.env.NO_SUCH_HOST || '127.0.0.1'; module.exports = app;
+    const main = () => server.listen({ port: 80, host }); if (!module.parent) main()`,
+  ],
   ['for its export, on another port', `module.exports = app; server.listen(0, '127.0.0.1')`],
   ['for its exported server, on another port', `module.exports = server.listen(0, '127.0.0.1')`],
 ]) {

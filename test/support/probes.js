@@ -6,7 +6,8 @@ const { NativeTask } = require('../../lib/native/pool.js');
 
 function probe(name) {
   const task = new NativeTask(`probe.${name}`);
-  return async (value, options = {}) => task.run({ value }, value?.length ?? 0, readControl(options));
+  return async (value, options = {}) =>
+    task.run({ value }, value?.length ?? 0, readControl(options));
 }
 
 /** Waits for a condition that another thread brings about. */

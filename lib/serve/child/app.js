@@ -8,6 +8,7 @@ const { invalidArgument } = require('../../errors.js');
 const { clearTimeout, setTimeout } = require('../../timers.js');
 const { loadFile } = require('../../workers/shared/load-file.js');
 const { packError } = require('../protocol.js');
+const { guardedHosts } = require('./guarded-host.js');
 const { locate } = require('./locate.js');
 const { isHttpServer } = require('./servers.js');
 
@@ -107,7 +108,8 @@ async function startApp(config, servers, parent) {
   if (isServable(found)) {
     // The app may be connecting to something, and ask for loopback after that.
     if (config.listenWait > 0) await waitUntilIdle(asked, config.listenWait);
-    if (!hasAsked) await servers.serveExport(found);
+    if (!hasAsked)
+      await servers.serveExport(found, config.hasExplicitHost ? [] : guardedHosts(file));
     return listening;
   }
 

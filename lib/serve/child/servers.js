@@ -59,7 +59,7 @@ class Servers extends EventEmitter {
   #byAddress = new Map();
   /** @type {http.Server | undefined} It takes the connections of any other address. */
   #main;
-  /** @type {{ value: Servable, server: http.Server } | undefined} */
+  /** @type {{ value: Servable, server: http.Server, guardedHosts: (string | undefined)[] } | undefined} */
   #export;
   /** @type {Promise<unknown>} The parent is asked for one binding at a time. */
   #lastBind = Promise.resolve();
@@ -92,10 +92,11 @@ class Servers extends EventEmitter {
   /**
    * Serves the export of an app that has not asked for the port.
    * @param {Servable} value
+   * @param {(string | undefined)[]} guardedHosts What it would have asked for as the main module.
    */
-  async serveExport(value) {
+  async serveExport(value, guardedHosts) {
     const server = typeof value === 'function' ? http.createServer(value) : value;
-    this.#export = { value, server };
+    this.#export = { value, server, guardedHosts };
     const hasOwnPort = server.listening || this.elsewhere.has(server);
     let address = this.#config.address;
     if (!hasOwnPort) attachStandIn(server, () => addressInfo(address, this.#config.port));
@@ -192,7 +193,12 @@ class Servers extends EventEmitter {
     const own = [...this.elsewhere].filter(
       ([server]) => server === value || server.listeners('request').some((each) => each === value),
     );
-    const hosts = await Promise.all(own.map(([, { host }]) => resolveHost(host)));
+    const asked = own.length > 0 ? own.map(([, { host }]) => host) : this.#export?.guardedHosts;
+    // A host in code that does not run need not exist here.
+    const lookUp = (/** @type {string | undefined} */ host) => resolveHost(host).catch(() => {});
+    const hosts = /** @type {(string | undefined)[]} */ (
+      await Promise.all((asked ?? []).map(lookUp))
+    );
     return this.#bind({ host: hosts.every(isLoopback) ? hosts[0] : undefined }, true);
   }
 
