@@ -144,10 +144,23 @@ thread_local! {
     static COMPRESSOR: Cell<Option<(Compression, Compress)>> = const { Cell::new(None) };
 }
 
-fn deflate(level: Compression, before: &[u8], block: &[u8], last: bool) -> Result<Vec<u8>> {
-    let kept = COMPRESSOR.take().filter(|(other, _)| *other == level);
-    let mut stream = kept.map_or_else(|| Compress::new(level, false), |(_, stream)| stream);
+/// Gives this thread's compressor, in a state that owes nothing to its earlier work.
+fn compressor(level: Compression) -> Result<Compress> {
+    static ZEROS: [u8; 2 * WINDOW] = [0; 2 * WINDOW];
+
+    let Some((_, mut stream)) = COMPRESSOR.take().filter(|(other, _)| *other == level) else {
+        return Ok(Compress::new(level, false));
+    };
+    // A reset leaves the old bytes in the window, and hashing looks a little past the new ones. The
+    // output would be valid, but would differ from run to run.
     stream.reset();
+    stream.compress(&ZEROS, &mut [0; 1024], FlushCompress::Sync).map_err(Error::internal)?;
+    stream.reset();
+    Ok(stream)
+}
+
+fn deflate(level: Compression, before: &[u8], block: &[u8], last: bool) -> Result<Vec<u8>> {
+    let mut stream = compressor(level)?;
     if !before.is_empty() {
         stream.set_dictionary(before).map_err(Error::internal)?;
     }
@@ -161,4 +174,31 @@ fn deflate(level: Compression, before: &[u8], block: &[u8], last: bool) -> Resul
     }
     COMPRESSOR.set(Some((level, stream)));
     Ok(output)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(12))]
+
+        #[test]
+        fn a_used_compressor_gives_what_a_new_one_does(
+            level in 0..=9u32,
+            start in 0..100_000usize,
+            window in prop_oneof![Just(WINDOW), 0..WINDOW],
+            size in prop_oneof![0..100usize, 0..=BLOCK],
+        ) {
+            let text = (start..).flat_map(|n| (n % 977).to_string().into_bytes());
+            let text: Vec<u8> = text.take(WINDOW + BLOCK + 1).collect();
+            let (level, (before, rest)) = (Compression::new(level), text.split_at(window));
+            COMPRESSOR.take();
+            let first = deflate(level, before, &rest[..size], false);
+            deflate(level, &[], &text[1..70_000], true).unwrap();
+            prop_assert!(deflate(level, before, &rest[..size], false) == first);
+        }
+    }
 }
