@@ -40,6 +40,16 @@ function plainHeaders(headers) {
   return Object.fromEntries(Object.keys(headers).map((name) => [name, plainHeader(headers[name])]));
 }
 
+/**
+ * @param {any} response
+ * @param {unknown[]} args
+ */
+function writeHead(response, args) {
+  node.writeHead.apply(response, args);
+  // Newer Nodes gather the chunks of a tick, and then emit a `drain` that knows nothing of the client.
+  response.chunkedEncoding = false;
+}
+
 class Reply {
   isEnded = false;
   /** Whether `end` was given a callback, which newer Nodes do not keep among the listeners. */
@@ -75,7 +85,7 @@ class Reply {
     this.#owner = owner;
     response.shouldKeepAlive = true;
     applyHead(response, head);
-    if (isHeadSent) node.writeHead.call(response, head[0]);
+    if (isHeadSent) writeHead(response, [head[0]]);
     // These are its own properties, since a mounted app swaps the prototype.
     response[REPLY] = this;
     Object.assign(response, METHODS);
@@ -121,7 +131,7 @@ class Reply {
     const response = this.#response;
     if (Number(args[0]) === 101) throw notMovable('switch protocols');
     const head = readHead(response, this.#removed, this.#known);
-    node.writeHead.apply(response, args);
+    writeHead(response, args);
     if (this.#isMuted) return;
     this.#owner.commit('answer');
     this.#owner.take([Step.SET_HEAD, head]);
