@@ -101,6 +101,7 @@ class Client {
         packed.args.length,
         ending(resolve),
         ending(reject),
+        { pool: 'remote', task: target.task },
       );
       this.#calls.add(call);
       // The worker keeps the timeout, since it alone knows when the task starts.
