@@ -2,7 +2,7 @@
 
 // Shows a statement where the user wrote it, and rewritten with `Nexus.setup`.
 
-const { statementAt, withMark } = require('../syntax/edits.js');
+const { statementAt, usesThis, withMark } = require('../syntax/edits.js');
 const { readSource } = require('./files.js');
 const { originalPlace } = require('./source-maps.js');
 
@@ -41,8 +41,13 @@ function editOf(
   const [start, end] = inner ?? [0, text.length];
   const part =
     end - start <= LONGEST ? withMark(text.slice(start, end), called, name, mark) : undefined;
-  const edit =
+  const whole =
     part && inner && text.length <= LONGEST ? text.slice(0, start) + part + text.slice(end) : part;
+  const note =
+    mark === 'setup' && usesThis(text.slice(start, end))
+      ? ' // Read what it needs of `this` into variables first.'
+      : '';
+  const edit = whole && whole + note;
   return {
     place: `${place.file}:${place.line + 1}`,
     edit:

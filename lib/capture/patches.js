@@ -1,16 +1,29 @@
 'use strict';
 
-// The methods that the app has put on the language's own prototypes. A worker lacks them, unless a
+// The methods that the app has put on the language's own prototypes, or on `Reflect`. A worker lacks them, unless a
 // set-up or one of its modules adds them there too.
 
 const { isNative } = require('../values/classes.js');
 
-const CLASSES = ['Array', 'BigInt', 'Date', 'Map', 'Number', 'Object', 'RegExp', 'Set', 'String'];
+const CLASSES = [
+  'Array',
+  'BigInt',
+  'Date',
+  'Map',
+  'Number',
+  'Object',
+  'Reflect',
+  'RegExp',
+  'Set',
+  'String',
+];
 
 /** @returns {string[]} Each as `Class.key`. */
 function patchedMethods() {
   return CLASSES.flatMap((name) => {
-    const descriptors = Object.getOwnPropertyDescriptors(Reflect.get(globalThis, name).prototype);
+    const descriptors = Object.getOwnPropertyDescriptors(
+      Reflect.get(globalThis, name).prototype ?? Reflect,
+    );
     return Object.entries(descriptors).flatMap(([key, { value }]) =>
       typeof value === 'function' && !isNative(value) ? [`${name}.${key}`] : [],
     );

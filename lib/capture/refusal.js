@@ -11,6 +11,7 @@ const { isFunction, keyOf, positionAt, walk } = require('../syntax/parse.js');
 const { editOf, showEdit } = require('./edit.js');
 const { readSource } = require('./files.js');
 const { Text } = require('./scripts.js');
+const { mapOf } = require('./source-maps.js');
 
 /** @import { Binding } from '../syntax/scopes.js' */
 
@@ -141,7 +142,7 @@ function placeOfDeclaration(declared) {
  * @param {readonly unknown[]} values The variable's value, and the parts that lead to the trouble.
  */
 function cureFor(name, declared, values) {
-  const nexus = (declared && nexusNameIn(declared.text.program)) ?? 'Nexus';
+  const nexus = (declared && !mapOf(declared.url) && nexusNameIn(declared.text.program)) || 'Nexus';
   const where = declared ? `"${name}" is declared at ${placeOfDeclaration(declared)}. ` : '';
   const binding = declared?.binding;
   if (binding?.kind === 'parameter')

@@ -114,6 +114,11 @@ function allCommonJS() {
   );
 }
 
+/** @param {Candidate} candidate */
+function isWholeModule({ exporter, path }) {
+  return [...exporter.origin.path, ...path].every((key) => key === 'default');
+}
+
 /** The search for one capture's values. */
 class Search {
   /** @type {string | undefined} The file that the task is written in. It is never loaded. */
@@ -223,7 +228,20 @@ class Search {
    * @returns {Candidate | undefined}
    */
   #best(value) {
-    let [best] = candidatesFor(value, this.home);
+    const known = candidatesFor(value, this.home);
+    // A plugin may export the package that it extends, as moment-timezone does, and has to be loaded.
+    const wholes = known.filter(
+      (each) => each.exporter.rank === Rank.PACKAGE && isWholeModule(each),
+    );
+    const plugin = wholes.find(({ exporter }) =>
+      wholes.some((host) => exporter.owner?.startsWith(`${host.exporter.owner}-`)),
+    );
+    let best =
+      known[0]?.exporter.rank === Rank.PACKAGE
+        ? (plugin ??
+          known.find((each) => wholes.includes(each) && this.#near.has(each.exporter)) ??
+          known[0])
+        : known[0];
     for (
       const tried = new Set();
       best?.exporter.rank === Rank.USER && !tried.has(best.exporter);

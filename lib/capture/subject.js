@@ -10,6 +10,7 @@ const { sourceOf } = require('../values/classes.js');
 const { canInspect, inspectFunction, scopeWith } = require('./internals.js');
 const { isUserGlobal } = require('./origins.js');
 const { scriptAt, scriptNear } = require('./scripts.js');
+const { originalPlace } = require('./source-maps.js');
 
 /** @import { Trace } from '../call-site.js' */
 /** @import { Variable } from '../syntax/function.js' */
@@ -56,6 +57,17 @@ class Subject {
 
   get title() {
     return this.fn.name ? `function "${this.fn.name}"` : 'function';
+  }
+
+  get #place() {
+    const location = canInspect() ? this.location : undefined;
+    if (!location || !this.script.file) return '';
+    const { file, line } = originalPlace(
+      this.script.url,
+      location.lineNumber,
+      location.columnNumber,
+    );
+    return ` at ${file}:${line + 1}`;
   }
 
   get syntax() {
@@ -199,7 +211,7 @@ class Subject {
     const { variables, obstacle } = this.syntax;
     if (obstacle) {
       throw captureError(
-        `The task's ${this.title} uses ${obstacle}, which cannot come along. Pass what it needs as an argument`,
+        `The ${this.title}${this.#place} uses ${obstacle}, which cannot come along. Read what it needs into a variable, or pass that as an argument`,
       );
     }
     return variables.flatMap((variable) => {

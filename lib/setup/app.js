@@ -111,6 +111,25 @@ class App {
   }
 
   /**
+   * Whether a package lists another among its dependencies of any kind.
+   * @param {string} name
+   * @param {string} other
+   */
+  mentions(name, other) {
+    const { dependencies, devDependencies, peerDependencies } = this.#manifest(name);
+    return Object.hasOwn({ ...dependencies, ...devDependencies, ...peerDependencies }, other);
+  }
+
+  /**
+   * The text of the file that a specifier leads to.
+   * @param {string} from
+   * @param {string} specifier
+   */
+  textOf(from, specifier) {
+    return readSource(findFile(from, specifier) ?? '') ?? '';
+  }
+
+  /**
    * Whether one package is a plugin of another, and so shares its state.
    * @param {string} plugin
    * @param {string} host

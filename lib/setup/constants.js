@@ -82,12 +82,13 @@ function* functionsIn(value, depth = 2) {
 /**
  * @param {any} exports
  * @param {string} source The module's text.
- * @returns {Record<string, any>[]} The outermost scopes of its functions.
+ * @returns {Record<string, any>[]} The outermost scopes of its functions. A transpiler may add one.
  */
 function topScopes(exports, source) {
   const scopes = [];
   for (const fn of canInspect() ? functionsIn(exports) : []) {
-    if (source.includes(sourceOf.call(fn))) scopes.push(...inspectFunction(fn).scopes.slice(-1));
+    if (source.includes(sourceOf.call(fn)))
+      scopes.push(...inspectFunction(fn).scopes.slice(-2).reverse());
     if (scopes.length >= MAX_FUNCTIONS) break;
   }
   return scopes;

@@ -2,8 +2,8 @@
 
 // Fills in an outline from a file's syntax tree.
 
-const { importedPath, loadIn, namesIn } = require('../syntax/imports.js');
-const { eachChild, isFunction, keyOf } = require('../syntax/parse.js');
+const { exportedName, importedPath, loadIn, namesIn } = require('../syntax/imports.js');
+const { eachChild, isFunction, isWaiting, keyOf } = require('../syntax/parse.js');
 const { Scopes } = require('../syntax/scopes.js');
 const { pathsToCompare } = require('./constants.js');
 const { UNKNOWN, memberOf, newUnit } = require('./terms.js');
@@ -11,19 +11,6 @@ const { UNKNOWN, memberOf, newUnit } = require('./terms.js');
 /** @import { Binding } from '../syntax/scopes.js' */
 /** @import { Outline } from './outline.js' */
 /** @import { Load, Range, Step, Term, Unit } from './terms.js' */
-
-const WAITING = ['then', 'catch', 'finally'];
-
-/**
- * The name that `exports.a = …` or `module.exports.a = …` exports. That of the whole module is `*`.
- * @param {any} target
- */
-function exportedName(target) {
-  /** @param {any} node */
-  const isWhole = (node) => node?.object?.name === 'module' && keyOf(node) === 'exports';
-  if (isWhole(target)) return '*';
-  return target.object?.name === 'exports' || isWhole(target.object) ? keyOf(target) : undefined;
-}
 
 class Builder {
   /** @type {Map<any, Binding | undefined>} */
@@ -125,8 +112,7 @@ class Builder {
     } else if (node.type === 'ExportDefaultDeclaration') {
       this.#export('default', () => this.#value(node.declaration));
     } else {
-      const expression = node.expression?.argument ?? node.expression;
-      const load = loadIn(expression);
+      const load = this.#bareLoad(node);
       if (typeof load?.argument.value === 'string')
         return void this.#load(load.via, load.argument.value, true);
       const steps = this.#function.steps.length;
@@ -135,6 +121,12 @@ class Builder {
       for (const step of this.#function.steps.slice(steps).filter(({ isDropped }) => isDropped))
         outline.statements.push({ ...newUnit(''), term: step.subject, reads: this.#reads });
     }
+  }
+
+  /** @param {any} statement A transpiler gives a bare import a variable, which nothing reads. */
+  #bareLoad({ expression, declarations: [only, other] = [] }) {
+    const isUnread = only && !other && this.#top.bindings.get(only.id.name)?.isRead === false;
+    return loadIn(isUnread ? only.init : (expression?.argument ?? expression));
   }
 
   /**
@@ -246,6 +238,9 @@ class Builder {
         const second = this.#value(node.right ?? node.alternate, isDropped);
         return first === UNKNOWN || node.operator === '&&' ? second : first;
       }
+      case 'ArrayExpression':
+        eachChild(node, (child) => this.#value(child, isDropped));
+        return UNKNOWN;
       case 'ObjectExpression':
         return this.#members(node.properties);
       default:
@@ -300,15 +295,17 @@ class Builder {
     const key = node.callee.type === 'MemberExpression' ? keyOf(node.callee) : undefined;
     const [first] = node.arguments;
     // To wait for a result is not to use it.
-    const isOnlyWaiting =
-      WAITING.includes(key ?? '') && (key !== 'then' || first?.params?.length === 0);
+    const isOnlyWaiting = isWaiting(node) && (key !== 'then' || first?.params?.length === 0);
     const callee = isOnlyWaiting
       ? memberOf(this.#value(node.callee.object, isDropped), [key])
       : this.#value(node.callee);
     // What is given to `Nexus.onMain` is used on the main thread alone.
     const reads = this.#reads;
     if ((key ?? node.callee.name) === 'onMain') this.#reads = [];
-    const args = node.arguments.map((/** @type {any} */ each) => this.#value(each));
+    const isGathering = node.callee.object?.name === 'Promise' && key?.startsWith('all');
+    const args = node.arguments.map((/** @type {any} */ each) =>
+      this.#value(each, isGathering && isDropped),
+    );
     this.#reads = reads;
     const isNew = node.type === 'NewExpression';
     this.#step(isNew ? 'new' : 'call', callee, args, isDropped);
@@ -334,6 +331,11 @@ class Builder {
     const value = source ? this.#value(source) : UNKNOWN;
     const subject = this.#value(target);
     if (subject.type === 'variable' && value !== UNKNOWN) subject.unit.term ??= value;
+    // A field that is given a module, as in `this.parser = marked`, leads to that module.
+    const owner =
+      subject.type === 'member' && subject.object.type === 'this' && subject.object.owner;
+    if (owner && owner.type === 'object' && value.type === 'variable' && value.unit.isTop)
+      owner.members.set(subject.key, value);
     this.#step('assign', subject, [value], true);
     return value;
   }
@@ -355,6 +357,14 @@ class Builder {
     }
     this.#self = outer;
     return term;
+  }
+
+  /**
+   * @param {string} name
+   * @param {any} node Its declaration, which is not a statement of its own if it is exported.
+   */
+  #isDead(name, node) {
+    return !this.#top.bindings.get(name)?.isRead && this.#statement[0] === node.start;
   }
 
   /**
@@ -380,6 +390,7 @@ class Builder {
         range: [node.start, node.end],
       };
       this.#function = term;
+      if (!(unit?.isTop && this.#isDead(unit.name, node))) this.#outline.functions.push(term);
       for (const each of node.params) if (each.type !== 'Identifier') this.#value(each);
       this.#inner = node.expression ? [node.body.start, node.body.end] : undefined;
       // What a callback's only expression gives is mostly dropped. Its callers tell.

@@ -24,6 +24,8 @@ class Outline {
   stars = [];
   /** @type {Unit[]} Its other top-level statements. The term of each is what it acts on. */
   statements = [];
+  /** @type {FunctionTerm[]} All of them, but those that nothing refers to. */
+  functions = [];
   /** @type {FunctionTerm} */
   top = { type: 'function', parameters: [], steps: [], returned: undefined, range: [0, 0] };
   /** @type {string | undefined} */

@@ -18,7 +18,8 @@ const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
  * @property {Set<string>} loaded The app's files that the worker loads.
  * @property {Set<string>} setups The file and line of each set-up whose result it uses.
  * @property {Set<string>} functions The same for the functions that are copied.
- * @property {Set<string>} patches The patches to the language's prototypes that it would miss.
+ * @property {string[]} lacking The patches to the language's own objects that the worker lacks.
+ * @property {Set<string>} patches Those of them that its code names.
  * @property {Set<string>} copies The file and name of each variable whose value is copied.
  */
 
@@ -40,23 +41,28 @@ const WAITING = setOf('then catch finally');
 const STARTING = setOf('listen serve once connect');
 /** These call theirs for each request, event or tick. */
 const RECURRING = setOf(
-  'get post put patch delete head options all use route param on addListener createServer setInterval',
+  'get post put patch delete head options all use route param createServer setInterval',
 );
+const LISTENING = setOf('on addListener');
 const REQUEST_NAMES = setOf('req request ctx _req _request');
 /** These change their first argument. */
 const MUTATING = setOf(
   'assign defineProperty defineProperties setPrototypeOf set merge defaults defaultsDeep extend',
 );
 /** A call of a package's function by one of these names is set-up even if its result is kept. */
-const CONFIGURING = setOf(
-  'configure init use setOptions setDefault setDefaults updateLocale defineLocale',
-);
+const CONFIGURING =
+  /^(config(ure)?|init|use|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
 
 /** Start-up code is followed through so many calls, and for so many steps in all. */
 const MAX_DEPTH = 12;
 const MAX_STEPS = 2_000_000;
 /** A function is walked again for other arguments, but only so often. */
 const MAX_VISITS = 20;
+
+/** @param {FunctionTerm} fn */
+function isHandler(fn) {
+  return fn.parameters.some(([first]) => REQUEST_NAMES.has(first?.[0].name));
+}
 
 class StartUp {
   /** @type {Map<string, Spot>} */
@@ -66,6 +72,10 @@ class StartUp {
   /** @type {FunctionTerm[]} */
   #stack = [];
   #steps = 0;
+  /** @type {NonNullable<Trace['code']>[]} The callbacks that run for each request, or on workers. */
+  #later = [];
+  /** @type {'start-up' | 'later'} The code that is being walked. */
+  #phase = 'start-up';
   /** @type {Map<string, boolean>} */
   #packages = new Map();
   #app;
@@ -85,6 +95,51 @@ class StartUp {
   /** @param {string} file */
   walkFile(file) {
     this.#walk(file, this.#app.outline(file).top, NO_CONTEXT, undefined, false);
+  }
+
+  /**
+   * Start-up may reach a function in ways that cannot be followed, as through a list of steps. So
+   * in any function that no request is seen to reach, what plainly configures a package counts too.
+   * @param {Set<string>} files
+   */
+  walkRest(files) {
+    const all = [...files].flatMap((file) =>
+      this.#app.outline(file).functions.map((term) => ({ file, term })),
+    );
+    for (const { file, term } of all)
+      if (isHandler(term) || this.#isCopied(file, term))
+        this.#later.push({ file, term, context: NO_CONTEXT });
+    this.#phase = 'later';
+    const startUp = new Set(this.#visits.keys());
+    for (const { file, term, context } of this.#later)
+      if (term.type === 'function') this.#walk(file, term, context, undefined, false);
+    /** The end of the latest function that runs later, as do those inside it. */
+    let skipped = { file: '', end: 0 };
+    for (const { file, term } of all) {
+      if (this.#task.loaded.has(file) || (file === skipped.file && term.range[0] < skipped.end))
+        continue;
+      if (this.#visits.has(term) && !startUp.has(term)) skipped = { file, end: term.range[1] };
+      if (this.#visits.has(term)) continue;
+      for (const step of term.steps.filter((each) => this.#isPlainlyConfiguring(file, each)))
+        this.found.set(`${file}:${step.range[0]}`, { file, range: step.range, inner: step.inner });
+    }
+  }
+
+  /**
+   * @param {string} file
+   * @param {Step} step
+   */
+  #isPlainlyConfiguring(file, { type, subject, args }) {
+    if (type === 'assign' ? subject.type !== 'member' : type !== 'call' || args.length === 0)
+      return false;
+    const { package: name, madeBy, keys } = this.#tracer.trace(file, subject, NO_CONTEXT);
+    const method = keys.at(-1) ?? '';
+    const isNamedSo = (CONFIGURING.test(method) && method !== 'locale') || method === 'extend';
+    return (
+      !madeBy &&
+      this.usesPackage(name) &&
+      (type === 'assign' || (isNamedSo && !name?.startsWith('lodash')))
+    );
   }
 
   /**
@@ -150,7 +205,8 @@ class StartUp {
         context,
         blamed,
       );
-      if (isLost) this.found.set(`${spot.file}:${spot.range[0]}`, spot);
+      if (isLost && this.#phase === 'start-up')
+        this.found.set(`${spot.file}:${spot.range[0]}`, spot);
     }
     this.#stack.pop();
   }
@@ -217,8 +273,16 @@ class StartUp {
       return false;
     }
     if (step.type === 'new' || ITERATING.has(name) || WAITING.has(name)) return false;
-    if (!step.isDropped)
-      return CONFIGURING.has(name) && !callee.madeBy && this.usesPackage(callee.package);
+    if (!step.isDropped) {
+      // `set(object, …)` and `set(schema)` make values, and `locale()` reads one.
+      const isGiven =
+        name === 'set'
+          ? step.args.length === 1 && step.args[0].type === 'object'
+          : args.length > 0 || name === 'init';
+      return (
+        CONFIGURING.test(name) && isGiven && !callee.madeBy && this.usesPackage(callee.package)
+      );
+    }
     if (NOT_CONFIGURING.has(name) && callee.package) return false;
     const isGeneric = callee.global !== undefined || callee.package?.startsWith('lodash');
     if (isGeneric && MUTATING.has(name)) return args.length > 0 && this.#isUsed(args[0], file);
@@ -267,20 +331,26 @@ class StartUp {
     // A package mostly keeps a callback for later, and the app's own function is walked with it.
     const isKept =
       callee.code || (callee.package && !callee.package.startsWith('node:')) || callee.setup;
-    if (!isKnown && (isKept || RECURRING.has(name) || (step.type === 'new' && name !== 'Promise')))
+    const isLater = !isKnown && (RECURRING.has(name) || callee.package === NEXUS);
+    if (isLater || (this.#phase === 'later' && !isKnown))
+      return void this.#later.push(
+        ...args.flatMap(({ code }) =>
+          code?.term.type === 'function' && !this.#visits.has(code.term) ? [code] : [],
+        ),
+      );
+    if (!isKnown && (isKept || LISTENING.has(name) || (step.type === 'new' && name !== 'Promise')))
       return;
     for (const [index, arg] of args.entries()) {
       const { code } = arg;
       if (code?.term.type !== 'function' || !(isKnown || step.args[index].type === 'function'))
         continue;
-      const isHandler = REQUEST_NAMES.has(code.term.parameters[0]?.[0]?.[0].name);
       const isTasks =
         this.#isCopied(code.file, code.term) ||
         arg.holders.some((unit) => this.#task.reach.units.has(unit));
-      if (isHandler || isTasks) continue;
+      if (isHandler(code.term) || isTasks) continue;
       // The callback of `import('x').then(…)` is given the module.
       const given = name === 'then' && callee.self && !callee.self.madeBy ? [callee.self] : [];
-      const isDropped = step.isDropped && !['map', 'flatMap', 'filter', 'reduce'].includes(name);
+      const isDropped = step.isDropped && !['filter', 'reduce'].includes(name);
       this.#walk(
         code.file,
         code.term,

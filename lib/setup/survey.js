@@ -112,6 +112,7 @@ function describeTask(app, { task, setups, preload }) {
   if (members.has('stringify') || members.has('json')) members.add('toJSON');
   return {
     reach,
+    lacking: task.patches,
     patches: new Set(
       task.patches.filter((patch) => members.has(patch.slice(patch.indexOf('.') + 1))),
     ),
@@ -120,7 +121,7 @@ function describeTask(app, { task, setups, preload }) {
       isEager,
     ),
     setups: new Set(setups.flatMap(({ id, site }) => (ids.has(id) ? [site] : []))),
-    functions: keysOf(task.functions),
+    functions: keysOf(all.flatMap(({ functions }) => functions)),
     copies: keysOf([...included].flatMap(({ copies }) => copies)),
   };
 }
@@ -160,6 +161,17 @@ function findLost(app, task, files, isSetup) {
   /** @type {Spot[]} */
   const plugins = [];
   const used = [...task.reach.packages];
+  /**
+   * A polyfill's text names the methods that it adds.
+   * @type {(file: string, specifier: string, name: string) => boolean}
+   */
+  const isMissedPolyfill = (file, specifier, name) => {
+    const patches = used.some((each) => app.mentions(each, name))
+      ? task.lacking
+      : [...task.patches];
+    const text = patches.length > 0 ? app.textOf(file, specifier) : '';
+    return patches.some((patch) => text.includes(patch.slice(patch.indexOf('.') + 1)));
+  };
   for (const file of files) {
     if (task.loaded.has(file)) continue;
     if (!isSetup) startUp.walkFile(file);
@@ -173,9 +185,14 @@ function findLost(app, task, files, isSetup) {
       const name = isBare || isMain ? app.resolve(file, specifier).package : undefined;
       if (!name || name.startsWith('node:') || name === 'nexus-parallel') continue;
       if (used.includes(name)) imports.push({ from: file, via, specifier });
-      else if (used.some((host) => app.isPluginOf(name, host, true))) plugins.push({ file, range });
+      else if (
+        used.some((host) => app.isPluginOf(name, host, true)) ||
+        isMissedPolyfill(file, specifier, name)
+      )
+        plugins.push({ file, range });
     }
   }
+  if (!isSetup) startUp.walkRest(files);
   // A module that the worker loads may do the same for itself.
   const repeated = new Set(
     [...task.loaded].flatMap((file) => {

@@ -3,7 +3,7 @@
 // Rewrites a statement so that it runs inside `Nexus.setup`, or gives its value to `Nexus.onMain`.
 
 const { importsOf } = require('./imports.js');
-const { isFunction, keyOf, parseFile, walk } = require('./parse.js');
+const { isFunction, isWaiting, parseFile, walk } = require('./parse.js');
 
 /** The most lines that are tried for a statement of which only the start is known. */
 const MAX_LINES = 60;
@@ -25,10 +25,7 @@ function hasAwait(root) {
 function workIn(expression) {
   let node = expression;
   for (;;) {
-    const isChained =
-      node.type === 'CallExpression' &&
-      ['then', 'catch', 'finally'].includes(keyOf(node.callee) ?? '');
-    if (isChained) node = node.callee.object;
+    if (isWaiting(node)) node = node.callee.object;
     else if (node.type === 'AwaitExpression' || node.operator === 'void') node = node.argument;
     else return node;
   }
@@ -63,19 +60,28 @@ function withMark(text, nexus, name, mark = 'setup') {
 
   const work = whole ? workIn(whole) : node;
   const code = text.slice(work.start, work.end);
-  const isEffect =
-    !whole ||
-    ['AssignmentExpression', 'UpdateExpression'].includes(work.type) ||
-    work.operator === 'delete';
+  const isChange =
+    ['AssignmentExpression', 'UpdateExpression'].includes(work.type) || work.operator === 'delete';
+  const isEffect = !whole || (isChange && node.type === 'ExpressionStatement');
   const body = isEffect
     ? `{ ${code.replace(/;$/, '')}; }`
-    : code.startsWith('{')
+    : code.startsWith('{') || isChange
       ? `(${code})`
       : code;
   const call = hasAwait(work)
     ? `await ${nexus}.setup(async () => ${body})`
     : `${nexus}.setup(() => ${body})`;
   return text.slice(first.start, work.start) + call + text.slice(work.end, first.end);
+}
+
+/** @param {string} text Whether it uses the `this` of the code around it, which cannot be captured. */
+function usesThis(text) {
+  let isFound = false;
+  walk(parseFile(text) ?? {}, (node) => {
+    isFound ||= node.type === 'ThisExpression';
+    return !['FunctionExpression', 'FunctionDeclaration', 'ClassBody'].includes(node.type);
+  });
+  return isFound;
 }
 
 /**
@@ -104,4 +110,4 @@ function nexusNameIn(program) {
   return whole?.local;
 }
 
-module.exports = { nexusNameIn, statementAt, withMark };
+module.exports = { nexusNameIn, statementAt, usesThis, withMark };

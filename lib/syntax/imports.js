@@ -109,4 +109,15 @@ function importsOf(program) {
   });
 }
 
-module.exports = { importedPath, importsOf, loadIn, namesIn };
+/**
+ * The name that `exports.a = …` or `module.exports.a = …` exports. That of the whole module is `*`.
+ * @param {any} target
+ */
+function exportedName(target) {
+  /** @param {any} node */
+  const isWhole = (node) => node?.object?.name === 'module' && keyOf(node) === 'exports';
+  if (isWhole(target)) return '*';
+  return target.object?.name === 'exports' || isWhole(target.object) ? keyOf(target) : undefined;
+}
+
+module.exports = { exportedName, importedPath, importsOf, loadIn, namesIn };

@@ -58,6 +58,21 @@ function parseFunction(source) {
 }
 
 /**
+ * tsx puts a CommonJS file's code in a function, after a statement that sets `__filename`.
+ * @param {any} program
+ */
+function unwrapped(program) {
+  const [first, second] = program.body;
+  const wrapper =
+    program.body.length === 2 &&
+    first.expression?.left?.name === '__filename' &&
+    second.expression?.callee;
+  return wrapper?.body?.type === 'BlockStatement'
+    ? { ...program, body: wrapper.body.body }
+    : program;
+}
+
+/**
  * Parses a file of either kind, or some statements of one.
  * @param {string} source
  * @param {acorn.Comment[]} [comments] Gets its comments.
@@ -67,7 +82,7 @@ function parseFile(source, comments = []) {
   for (const sourceType of /** @type {const} */ (['module', 'script'])) {
     try {
       comments.length = 0;
-      return Parser.parse(source, {
+      const program = Parser.parse(source, {
         ecmaVersion: 'latest',
         sourceType,
         ranges: true,
@@ -76,6 +91,7 @@ function parseFile(source, comments = []) {
         checkPrivateFields: false,
         onComment: comments,
       });
+      return unwrapped(program);
     } catch {
       // It may be valid as the other kind.
     }
@@ -129,6 +145,14 @@ function keyOf(node) {
   return key?.type === 'PrivateIdentifier' ? `#${key.name}` : key?.name;
 }
 
+/** @param {any} node Whether it is a call that waits for a promise, as `promise.then(…)` is. */
+function isWaiting(node) {
+  return (
+    node.type === 'CallExpression' &&
+    ['then', 'catch', 'finally'].includes(keyOf(node.callee) ?? '')
+  );
+}
+
 /**
  * Where each line of a text starts, as V8 counts lines.
  * @param {string} source
@@ -158,6 +182,7 @@ function positionAt(starts, offset) {
 module.exports = {
   eachChild,
   isFunction,
+  isWaiting,
   keyOf,
   lineStarts,
   parseFile,

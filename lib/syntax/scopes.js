@@ -15,6 +15,7 @@ const { eachChild } = require('./parse.js');
  * @property {any} [statement] The declaration around a declarator or a specifier.
  * @property {Scope} scope
  * @property {boolean} isAssigned Whether anything but its declaration writes to it.
+ * @property {boolean} isRead
  */
 
 /**
@@ -62,7 +63,7 @@ class Scopes {
     this.#children(program);
     for (const reference of this.references) {
       reference.binding = lookUp(reference.scope, reference.identifier.name);
-      if (reference.binding && reference.isWrite) reference.binding.isAssigned = true;
+      if (reference.binding) reference.binding[reference.isWrite ? 'isAssigned' : 'isRead'] = true;
     }
   }
 
@@ -102,6 +103,7 @@ class Scopes {
         node,
         statement,
         scope,
+        isRead: false,
         isAssigned: kind === 'function' && scope !== this.#scope,
       });
   }

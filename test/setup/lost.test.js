@@ -38,6 +38,13 @@ const WARNED = {
   },
 };
 
+WARNED['a polyfill that is imported for its effect'] = {
+  'main.cjs': `require('polyfill');
+    const fn = () => Reflect.answer?.();
+    ${RUN}`,
+  'node_modules/polyfill/index.js': 'Reflect.answer = () => 42;',
+};
+
 const REFUSED = {
   'an object, what made it, and what configures that': {
     'main.cjs': `const Handlebars = require('handlebars');

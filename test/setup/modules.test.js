@@ -84,6 +84,17 @@ const APPS = {
       'dates.cjs':
         "const dayjs = require('dayjs'); dayjs.extend(require('dayjs/plugin/utc')); module.exports = { dayjs };",
     },
+  'a plugin that exports the package that it extends is loaded in its place': {
+    'main.mjs': `async function start() {
+        const { default: clock } = await import('clock-zones');
+        const fn = () => clock.zone();
+        compare(Nexus.task(fn), fn);
+      }
+      start();`,
+    'node_modules/clock/index.js': 'module.exports = function clock() {};',
+    'node_modules/clock-zones/index.js':
+      "module.exports = Object.assign(require('clock'), { zone: () => 'UTC' });",
+  },
   "a result or an error has its class, though only the task's module imports that": {
     'main.mjs': `import { find } from './store.mjs';
       const fn = () => find();

@@ -101,8 +101,30 @@ test('start-up code counts wherever it is, and code for each request does not', 
         #prepare() {
           all.marked.use({}); // lost
         }
-        stop() { all.use({}); }
       }`,
+  }));
+
+test('so does what start-up reaches in ways that cannot be followed, and a call that is kept', () =>
+  assertFinds(['decimal.js'], {
+    'main.cjs': `const Decimal = require('decimal.js');
+      const Money = Decimal.set({ precision: 5 }); // lost
+      const Other = Decimal.clone({ precision: 5 });
+      function money() {
+        Decimal.rounding = 2; // lost
+      }
+      for (const step of [money]) step();
+      function forRequest(digits) { Decimal.set({ precision: digits }); }
+      exports.handle = (req, res) => [1].forEach(() => forRequest(req.digits));
+      function marked() { Decimal.set({ precision: 9 }); }
+      Nexus.setup(() => marked());
+      const prepare = async () => Decimal.random(); // lost
+      Promise.all([prepare()]);
+      new (class {
+        constructor() {
+          this.numbers = Decimal;
+          this.numbers.random(); // lost
+        }
+      })();`,
   }));
 
 test("in the app's modules, only what the task reaches counts", () =>

@@ -15,7 +15,7 @@ const { Decoder, decode } = require('../../values/decoder.js');
 const { snapshotOf } = require('../../values/snapshot.js');
 const { offload, taskOf } = require('../index.js');
 const { Guard } = require('./guard.js');
-const { checkSetup } = require('./lost-setup.js');
+const { checkSetup, explainFailure } = require('./lost-setup.js');
 const { evaluate, loadExport, loadOrigin } = require('./modules.js');
 const { usageOf } = require('./usage.js');
 
@@ -150,7 +150,11 @@ class Instance {
       const [recipes, root, isStrict, patches] = decode(parcels[this.loaded], []);
       const fills = [];
       for (const recipe of recipes) {
-        const { value, isCopy, fill } = await this.#make(recipe);
+        const { value, isCopy, fill } = await this.#make(recipe).catch(async (error) => {
+          const all = [...this.#recipes, ...recipes.slice(recipes.indexOf(recipe))];
+          await explainFailure(usageOf(all, this, patches));
+          throw error;
+        });
         this.#links.set(value, [this.table.push(value) - 1]);
         this.#recipes.push(recipe);
         if (!isCopy && !['code', 'members'].includes(recipe.kind)) this.#foreign.add(value);

@@ -65,4 +65,14 @@ async function checkSetup(usage, isSetup, isStrict) {
   if (isStrict && verdict.trouble) throw new NexusError('ERR_NEXUS_LOST_SETUP', verdict.trouble);
 }
 
-module.exports = { checkSetup, setupsRun };
+/**
+ * Warns of lost set-up that may be why a module did not load or a set-up failed, such as a polyfill.
+ * @param {Usage} usage
+ */
+async function explainFailure(usage) {
+  // Its own failure would only hide the first one.
+  if (usage.uses.length + usage.patches.length > 0)
+    await checkSetup(usage, false, false).catch(() => {});
+}
+
+module.exports = { checkSetup, explainFailure, setupsRun };

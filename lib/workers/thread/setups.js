@@ -8,7 +8,7 @@ const { NexusError } = require('../../errors.js');
 const { Report } = require('../shared/protocol.js');
 const { Queue } = require('../shared/queue.js');
 const { Instance, forgetModuleData } = require('./instance.js');
-const { setupsRun } = require('./lost-setup.js');
+const { explainFailure, setupsRun } = require('./lost-setup.js');
 const { onCommand, send, setup: worker } = require('./parent.js');
 const { inWorkerScope } = require('./preload-failures.js');
 const { onStop } = require('./shutdown.js');
@@ -92,6 +92,8 @@ async function runPending() {
         );
     } catch (cause) {
       if (withdrawn.has(step.id)) continue;
+      const { instance } = loaded.get(step.id) ?? {};
+      if (instance) await explainFailure(instance.usage);
       const what =
         step.action === 'run' && step.key === undefined ? 'types configured' : 'Nexus.setup';
       const message = `The ${what} at ${known?.site ?? step.site} failed on a worker: ${Object(cause).message ?? String(cause)}`;

@@ -50,7 +50,7 @@ function usageOf(recipes, instance, patches) {
     for (const [, specifier] of recipe.loads)
       usage.uses.push({ from: file, specifier, path: [], isHeld: false });
     for (const [place, name] of recipe.variables.entries()) {
-      const value = instance.variables[index][name];
+      const value = instance.variables[index]?.[name];
       if (Object(value) !== value) continue;
       if (!instance.isCopy(value))
         members.set(value, [
@@ -69,7 +69,11 @@ function usageOf(recipes, instance, patches) {
       );
     if (recipe.kind === 'offloaded')
       usage.uses.push({ specifier: recipe.file, path: [recipe.name], isHeld: false });
-    if (recipe.kind !== 'export' || recipe.origin.via === 'global' || instance.isCopy(value))
+    if (
+      recipe.kind !== 'export' ||
+      recipe.origin.via === 'global' ||
+      (index in instance.table && instance.isCopy(value))
+    )
       continue;
     const { from, specifier, path } = recipe.origin;
     for (const member of new Set(members.get(value) ?? [undefined]))
