@@ -46,7 +46,8 @@ function isHostCloned(value) {
  * @returns {Function | undefined}
  */
 function classOf(prototype) {
-  const candidate = Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value;
+  // A package that freezes its prototype's methods, as Axios does, makes this an accessor.
+  const candidate = Object.hasOwn(prototype, 'constructor') && prototype.constructor;
   return typeof candidate === 'function' && candidate.prototype === prototype
     ? candidate
     : undefined;

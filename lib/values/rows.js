@@ -64,7 +64,9 @@ function isRow(item, keys) {
 function writeRows(list, keys, out, write) {
   // A getter among the items may change the length.
   const { length } = list;
-  let text = '';
+  /** @type {string[]} */
+  const pieces = [];
+  let written = 0;
   let piece = '';
   let isWide = false;
   const { seen } = out;
@@ -89,7 +91,7 @@ function writeRows(list, keys, out, write) {
       const value = row[key];
       if (typeof value === 'number') out.number(value);
       else if (typeof value === 'boolean') out.byte(value ? Tag.TRUE : Tag.FALSE);
-      else if (typeof value === 'string' && value.length <= MAX_STRING && text.length < MAX_TEXT) {
+      else if (typeof value === 'string' && value.length <= MAX_STRING && written < MAX_TEXT) {
         out.tagged(Tag.ROW, value.length);
         piece += value;
       } else write(index, key, value);
@@ -97,16 +99,17 @@ function writeRows(list, keys, out, write) {
     if (piece.length > PIECE) {
       // The test also flattens the piece, so that the collector need not keep its many parts.
       isWide = !isLatin1(piece) || isWide;
-      text += piece;
+      pieces.push(piece);
+      written += piece.length;
       piece = '';
     }
     // A getter has deleted a later key.
     for (; column < keys.length; column++) write(index, keys[column], row[keys[column]]);
   }
   isWide ||= !isLatin1(piece);
-  text += piece;
-  const bytes = Buffer.allocUnsafeSlow(text.length << Number(isWide));
-  bytes.write(text, isWide ? 'utf16le' : 'latin1');
+  const bytes = Buffer.allocUnsafeSlow((written + piece.length) << Number(isWide));
+  let at = 0;
+  for (const each of [...pieces, piece]) at += bytes.write(each, at, isWide ? 'utf16le' : 'latin1');
   out.extras[slot] = [bytes, isWide];
   out.own(bytes.buffer);
 }

@@ -129,6 +129,7 @@ test("an HTTP client's error keeps its response: inline, offloaded and remote", 
     await failureOf(Nexus.offload(`${folder}/get.js`).get(url)),
     format.readReply(format.writeReply(false, await failureOf(get(url))))[1],
   ];
+  assert.match(errors[0].response.headers.get('content-type'), /json/);
   for (const { response, config, request } of errors) {
     assert.deepEqual(
       [response.status, response.data, config.url, request.method],
