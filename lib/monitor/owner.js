@@ -18,7 +18,6 @@ class Owner {
   /** @param {RoutedRequest} [request] */
   constructor(request) {
     this.#request = request;
-    this.isRequest = request !== undefined;
   }
 
   /** Keeps only what names the route, since a cached promise or a timer may keep its owner. */

@@ -55,6 +55,9 @@ class Tracker {
   #holds = [];
   /** The property under which an async resource, or a request, has its owner. */
   #key = Symbol('nexus-parallel.owner');
+  /** It owns every resource from the id `#latestFrom` on. Most callbacks are of those. */
+  #latestOwner = this.#outside;
+  #latestFrom = Infinity;
   #shortest;
   #onHold;
   #cells;
@@ -71,20 +74,11 @@ class Tracker {
     this.#onHold = onHold;
     this.#cells = cells;
     cells.fill(this.#since);
-    const key = this.#key;
     this.#hook = createHook({
-      init: (_id, type, _trigger, /** @type {any} */ resource) => {
-        const owner = this.#current;
-        if (owner?.isRequest && !isShared(type)) resource[key] = owner;
-      },
-      before: () => {
-        const resource = /** @type {any} */ (executionAsyncResource());
-        /** @type {Owner | undefined} */
-        let owner = resource[key];
-        // An interval that outlives the request that set it is a background job.
-        if (owner === undefined || (owner.isOver && resource._repeat)) owner = this.#outside;
+      init: (id, type, _trigger, resource) => this.#adopt(id, type, resource),
+      before: (id) => {
         this.#enclosing.push(this.#current);
-        this.#switchTo(owner);
+        this.#switchTo(id >= this.#latestFrom ? this.#latestOwner : this.#ownerOfResource());
       },
       after: () => this.#switchTo(this.#enclosing.pop()),
     }).enable();
@@ -112,6 +106,9 @@ class Tracker {
   takeHolds() {
     this.#check(now());
     this.#endTurn();
+    // The monitor's timer is nested in nothing, and what its listeners start is no request's.
+    this.#enclosing.length = 0;
+    this.#current = this.#outside;
     return this.#holds.splice(0);
   }
 
@@ -127,12 +124,37 @@ class Tracker {
     unsubscribe('http.server.response.finish', this.#onResponse);
   }
 
+  /**
+   * @param {number} id
+   * @param {string} type
+   * @param {any} resource
+   */
+  #adopt(id, type, resource) {
+    const owner = this.#current === undefined || isShared(type) ? this.#outside : this.#current;
+    if (owner !== this.#outside) resource[this.#key] = owner;
+    if (type === 'Timeout' && resource._repeat) {
+      this.#latestFrom = Infinity;
+    } else if (owner !== this.#latestOwner || this.#latestFrom === Infinity) {
+      this.#latestOwner = owner;
+      this.#latestFrom = id;
+    }
+  }
+
+  #ownerOfResource() {
+    const resource = /** @type {any} */ (executionAsyncResource());
+    /** @type {Owner | undefined} */
+    const owner = resource[this.#key];
+    // An interval that outlives the request that set it is a background job.
+    return owner === undefined || (owner.isOver && resource._repeat) ? this.#outside : owner;
+  }
+
   /** @param {any} message */
   #onRequest = ({ request }) => {
     const owner = new Owner(request);
     request[this.#key] = owner;
     // The connection's parser is the resource here, and later delivers the request's body.
     /** @type {any} */ (executionAsyncResource())[this.#key] = owner;
+    this.#latestFrom = Infinity;
     this.#switchTo(owner);
   };
 
