@@ -57,12 +57,16 @@ function record({ folder, threshold, doctorPid }) {
   /** When the last line was written, of either file. */
   let writtenAt = now();
   let hasUnfinished = false;
-  let hasListened = false;
+  /** Whether a line has said when the app began to listen. */
+  let hasStarted = false;
   let isOrphan = false;
 
   /** @param {Observation[]} holds */
   function onHolds(holds) {
-    if (news.listeningAt) news.files = loadedFiles();
+    if (news.listeningAt) {
+      news.files = loadedFiles();
+      hasStarted = true;
+    }
     if (hasUnfinished) fs.rmSync(files.unfinished, { force: true });
     hasUnfinished = false;
     fs.writeFileSync(log, `${JSON.stringify({ at: now(), holds, ...news })}\n`);
@@ -87,8 +91,7 @@ function record({ folder, threshold, doctorPid }) {
   // Node then keeps the maps of what a loader compiles.
   process.setSourceMapsEnabled(true);
   subscribe('tracing:net.server.listen:asyncEnd', () => {
-    if (!hasListened) news.listeningAt = now();
-    hasListened = true;
+    if (!hasStarted) news.listeningAt ??= now();
   });
   subscribe('http.server.request.start', (/** @type {any} */ { request, response }) => {
     response.once('close', () => {
@@ -105,7 +108,7 @@ function record({ folder, threshold, doctorPid }) {
     profiler: new Profiler(2 * SAMPLE_INTERVAL),
     onHolds,
     onSample,
-    isExpected: (stall) => !hasListened && stall < START_UP_TIME,
+    isExpected: (stall) => !hasStarted && stall < START_UP_TIME,
   });
   process.on('exit', () => observer.stop());
   onHolds([]);

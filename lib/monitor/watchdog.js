@@ -80,13 +80,16 @@ async function interrupt(stall) {
     timer.refresh();
   }, ANSWER_TIME);
   const session = new Session();
-  session.connectToMainThread();
-  const { result } = await session.post('Runtime.evaluate', { expression, silent: true });
-  session.disconnect();
-  Atomics.store(state, 0, WATCHING);
-  Atomics.notify(state, 0);
-  clearTimeout(timer);
-  if (typeof result.value === 'string') report(stall, result.value);
+  try {
+    session.connectToMainThread();
+    const { result } = await session.post('Runtime.evaluate', { expression, silent: true });
+    if (typeof result.value === 'string') report(stall, result.value);
+  } finally {
+    session.disconnect();
+    clearTimeout(timer);
+    Atomics.store(state, 0, WATCHING);
+    Atomics.notify(state, 0);
+  }
 }
 
 async function watch() {

@@ -2,6 +2,7 @@
 
 // Chooses the cure for each finding.
 
+const { isOurFile } = require('../../monitor/frames.js');
 const { shortPlace } = require('../places.js');
 const { findRegistration } = require('./registration.js');
 const { shareOfPackages, startEarlier, useAsyncForm, useDropIn } = require('./replacements.js');
@@ -43,6 +44,20 @@ function adviceInWords(finding, canMoveRoute) {
 }
 
 /**
+ * @param {Finding} finding Outside any request, and with no frame of the app's own.
+ * @returns {Advice}
+ */
+function adviceWithoutCulprit({ stacks }) {
+  const frame = stacks[0]?.frames.find(
+    ({ file }) => file.includes('node_modules') && !isOurFile(file),
+  );
+  const summary = frame
+    ? `The time is in ${frame.function} (${shortPlace(frame)}), in a callback of that package's own. Move the code that uses the package into a Nexus.task or a Nexus.route, or give it less data at a time.`
+    : "Neither your code nor a package's was running. That is garbage collection, often after a heavy route, or a machine that is too busy.";
+  return { summary, edits: [], needs: [] };
+}
+
+/**
  * A route's handler moves as it is, so that is the first choice. A function alone is the better
  * move where the handler would have to be rewritten.
  * @param {Project} project
@@ -50,14 +65,10 @@ function adviceInWords(finding, canMoveRoute) {
  * @returns {Advice}
  */
 function adviceFor(project, finding) {
-  if (finding.route === null && finding.stacks.length === 0) {
-    const summary =
-      'No JavaScript was running. That is garbage collection, often after a heavy route, or a machine that is too busy.';
-    return { summary, edits: [], needs: [] };
-  }
   const replacement =
     startEarlier(project, finding) ?? useDropIn(project, finding) ?? useAsyncForm(project, finding);
   if (replacement) return replacement;
+  if (finding.route === null && !finding.culprit) return adviceWithoutCulprit(finding);
   const registration = findRegistration(project, finding);
   const route =
     registration && !registration.isMiddleware
