@@ -42,9 +42,20 @@ class RowCache {
   /** @type {Map<string, CallRow>} */
   #rows = new Map();
   #pool = '';
+  /** @type {Names | undefined} */
+  #latest;
+  /** @type {CallRow | undefined} */
+  #latestRow;
 
   /** @param {Names} names */
-  get({ pool, task }) {
+  get(names) {
+    if (names !== this.#latest) this.#latestRow = this.#find(names);
+    this.#latest = names;
+    return this.#latestRow;
+  }
+
+  /** @param {Names} names */
+  #find({ pool, task }) {
     if (pool !== this.#pool || this.#rows.size > MAX_ROWS) this.#rows.clear();
     this.#pool = pool;
     let row = this.#rows.get(task);

@@ -5,13 +5,30 @@
 
 const { Call } = require('../calls/call.js');
 const { now } = require('../timers.js');
-const { namesOf } = require('./pool.js');
+const { defaultPool, namesOf } = require('./pool.js');
 const { Stream } = require('./stream.js');
 
+/** @import { Kind } from '../calls/call.js' */
 /** @import { Control } from '../calls/control.js' */
 /** @import { Executor } from '../calls/executor.js' */
 /** @import { Semaphore } from './semaphore.js' */
-/** @import { Request } from './work.js' */
+/** @import { Request, Work } from './work.js' */
+
+/** @type {WeakMap<Work, { name: string | undefined, kind: Kind }>} As of its latest call. */
+const kinds = new WeakMap();
+
+/**
+ * Reading a function's name is slow enough to show in the cost of an empty task.
+ * @param {Request} request
+ */
+function usualKind(request) {
+  const { work, name, pool = defaultPool } = request;
+  const known = kinds.get(work);
+  if (known && known.name === name && known.kind.pool === pool.settings().name) return known.kind;
+  const kind = namesOf(request);
+  kinds.set(work, { name, kind });
+  return kind;
+}
 
 class TaskCall extends Call {
   submittedAt = now();
@@ -41,8 +58,12 @@ class TaskCall extends Call {
    */
   constructor(executor, request, control, bytes, resolve, reject) {
     const mustWait = request.semaphore?.isFull === true;
-    const { pool, task } = namesOf(request);
-    const kind = { pool, task, isHeld: mustWait, isWarmUp: request.isWarmUp === true && !mustWait };
+    const usual = usualKind(request);
+    const kind = mustWait
+      ? { ...usual, isHeld: true }
+      : request.isWarmUp
+        ? { ...usual, isWarmUp: true }
+        : usual;
     super(executor, control, bytes, resolve, reject, kind);
     this.request = request;
     // A task that is under way waits for this call, so the sooner it goes the better.
