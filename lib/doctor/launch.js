@@ -18,28 +18,30 @@ const HAS_GROUPS = process.platform !== 'win32';
 /** @type {NodeJS.Signals[]} The user's ways to end a session. */
 const ENDING = ['SIGINT', 'SIGTERM'];
 /** @type {NodeJS.Signals[]} */
-const OTHERS = HAS_GROUPS ? ['SIGHUP', 'SIGQUIT', 'SIGUSR2', 'SIGWINCH', 'SIGCONT'] : [];
+const OTHERS = HAS_GROUPS ? ['SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2', 'SIGWINCH', 'SIGCONT'] : [];
 /** The most milliseconds that a signal waits for the recorder to write what it has. */
 const FLUSH_TIME = 1500;
-/** An app that has been told to end is killed once its event loop is blocked for this long. */
+/** An app that was blocked when it was told to end is killed if it stays so for this long. */
 const STUCK_TIME = 3000;
 const POLL = 25;
 
 class App {
   /** Whether the user asked for the end, which is then no failure. */
   wasEnded = false;
+  /** @type {Promise<unknown> | undefined} */
+  ending;
   /** @type {Set<NodeJS.Signals>} */
   #delayed = new Set();
   #child;
-  #log;
+  #files;
 
   /**
    * @param {ChildProcess} child
-   * @param {string} log
+   * @param {ReturnType<typeof filesOf>} files
    */
-  constructor(child, log) {
+  constructor(child, files) {
     this.#child = child;
-    this.#log = log;
+    this.#files = files;
   }
 
   get #isRunning() {
@@ -52,7 +54,7 @@ class App {
    */
   send(signal) {
     if (!this.#isRunning) return;
-    const isForGroup = HAS_GROUPS && !['SIGTERM', 'SIGHUP', 'SIGUSR2'].includes(signal);
+    const isForGroup = HAS_GROUPS && !['SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'].includes(signal);
     if (isForGroup) process.kill(-Number(this.#child.pid), signal);
     else this.#child.kill(signal);
   }
@@ -62,12 +64,28 @@ class App {
    * @param {number} timeout
    */
   async #turns(timeout) {
-    const size = () => fs.statSync(this.#log, { throwIfNoEntry: false })?.size;
+    const size = () => fs.statSync(this.#files.log, { throwIfNoEntry: false })?.size;
     const before = size();
     for (const deadline = now() + timeout; this.#isRunning && now() < deadline; await sleep(POLL)) {
       if (size() !== before) return true;
     }
     return false;
+  }
+
+  /** The recorder cannot note a block that never leaves native code, so its silence stands for one. */
+  #noteNativeBlock() {
+    const { log, unfinished } = this.#files;
+    const written = fs.statSync(log, { throwIfNoEntry: false });
+    if (!written || fs.existsSync(unfinished)) return;
+    const duration = Date.now() - written.mtimeMs;
+    if (duration < FLUSH_TIME) return;
+    const hold = {
+      route: null,
+      start: now() - duration + HEARTBEAT,
+      duration: duration - HEARTBEAT,
+      stacks: [],
+    };
+    fs.writeFileSync(unfinished, JSON.stringify({ at: now(), holds: [hold] }));
   }
 
   /** @param {NodeJS.Signals} signal */
@@ -77,10 +95,12 @@ class App {
     this.#delayed.add(signal);
     this.wasEnded = true;
     // The app's other processes, if it has any, write at their own heartbeats.
-    await Promise.all([this.#turns(FLUSH_TIME), sleep(HEARTBEAT + POLL)]);
+    const [hasTurned] = await Promise.all([this.#turns(FLUSH_TIME), sleep(HEARTBEAT + POLL)]);
     this.#delayed.delete(signal);
     if (HAS_GROUPS) this.send(signal);
-    while (await this.#turns(STUCK_TIME));
+    // An app that has got the signal may block as it likes while it shuts down.
+    if (hasTurned || (await this.#turns(STUCK_TIME))) return;
+    this.#noteNativeBlock();
     if (!this.#isRunning) return;
     console.error(`nexus doctor: the app is too blocked to handle ${signal}, so it is killed`);
     this.send('SIGKILL');
@@ -103,9 +123,12 @@ async function runApp(args, settings) {
     detached: HAS_GROUPS,
   });
   const pid = Number(child.pid);
-  const app = new App(child, filesOf(settings.folder, pid).log);
+  const app = new App(child, filesOf(settings.folder, pid));
   // The listeners stay, so that a second Ctrl-C does not cut the report short.
-  for (const signal of ENDING) process.on(signal, () => app.end(signal));
+  for (const signal of ENDING)
+    process.on(signal, () => {
+      app.ending = Promise.all([app.ending, app.end(signal)]);
+    });
   for (const signal of OTHERS) process.on(signal, () => app.send(signal));
   if (HAS_GROUPS) {
     process.on('SIGTSTP', () => {
@@ -118,6 +141,8 @@ async function runApp(args, settings) {
   const endings = [...ENDING, /** @type {const} */ ('SIGKILL')].map(
     (each) => 128 + constants.signals[each],
   );
+  // Its last block may be noted yet.
+  await app.ending;
   return { code: app.wasEnded && endings.includes(status) ? 0 : status, pid };
 }
 

@@ -38,7 +38,10 @@ function summaryOf({ recording, findings }) {
   const blocks = findings.reduce((sum, finding) => sum + finding.blocks, 0);
   const verdict = `${blocks === 0 ? 'No blocks' : counted(blocks, 'block')} of ${threshold} ms or more`;
   if (findings.length > 0 && blocks === 0) return `${traffic} ${verdict}, but shorter ones add up.`;
-  const hint = requests === 0 && blocks === 0 ? ' Send it requests while it runs.' : '';
+  const hint =
+    requests === 0 && blocks === 0 && recording.files.size > 0
+      ? ' Send it requests while it runs.'
+      : '';
   return `${traffic} ${verdict}.${hint}`;
 }
 

@@ -26,7 +26,7 @@ const querystring = require('node:querystring');
 
 /**
  * A place that the request can reach.
- * @typedef {{ mount: string, rest: string, route?: any, isHiddenApp?: boolean }} Stop
+ * @typedef {{ mount: string, rest: string, route?: any }} Stop
  */
 
 /** How deep routers may be nested. A router can be mounted on itself. */
@@ -75,6 +75,30 @@ function parametersBySegment(layer, segments, params) {
 }
 
 /**
+ * A segment that holds no parameter, as the app wrote it. It is `*` if the client chose it, as under
+ * a regular expression.
+ * @param {any} layer
+ * @param {string[]} segments
+ * @param {number} index
+ */
+function literalOf(layer, segments, index) {
+  const segment = segments[index];
+  const written = layer.regexp ?? layer.rawPath;
+  if (written) {
+    const text = String(written).replaceAll('\\', '');
+    const escaped = segment.replace(/[^\w-]/g, '\\$&');
+    return new RegExp(`(?<=[/|(:])${escaped}(?![\\w-])`, 'i').exec(text)?.[0] ?? '*';
+  }
+  const others = ['0', '1', 'a', 'b'].map((last) => segment.slice(0, -1) + last);
+  const isFree = others.some(
+    (other) =>
+      other.toLowerCase() !== segment.toLowerCase() &&
+      matchLayer(layer, segments.with(index, other).join('/')),
+  );
+  return isFree ? '*' : segment;
+}
+
+/**
  * The matched part of a path, with the names of the parameters in place of their values. Only the
  * latest Express keeps a mount path as it was written.
  * @param {any} layer
@@ -83,11 +107,10 @@ function parametersBySegment(layer, segments, params) {
 function mountPattern(layer, { path, params }) {
   if (typeof layer.rawPath === 'string') return layer.rawPath.replace(/\/$/, '');
   const segments = path.replace(/\/$/, '').split('/');
-  if (Object.keys(params).length === 0) return segments.join('/');
   const held = parametersBySegment(layer, segments, params);
   const patterns = segments.flatMap((segment, index) => {
     const names = held[index];
-    if (names.length === 0) return segment;
+    if (names.length === 0) return segment && literalOf(layer, segments, index);
     // A wildcard spans segments.
     if (held[index - 1]?.includes(names[0])) return [];
     const value = `${params[names[0]]}`;
@@ -95,7 +118,11 @@ function mountPattern(layer, { path, params }) {
       0,
       Math.max(0, names.length > 1 ? segment.indexOf(value) : segment.lastIndexOf(value)),
     );
-    return prefix + names.map((name) => (/^\d/.test(name) ? '*' : `:${name}`)).join('-');
+    const suffix =
+      names.length === 1 && segment.includes(value)
+        ? segment.slice(prefix.length + value.length)
+        : '';
+    return prefix + names.map((name) => (/^\d/.test(name) ? '*' : `:${name}`)).join('-') + suffix;
   });
   return patterns.join('/');
 }
@@ -132,7 +159,7 @@ function* walk(layers, path, mount, subApps, depth) {
     // Express hides a mounted app in a closure. Only a request that is inside it leads there.
     const isApp = layer.name === 'mounted_app';
     const nested = layersOf(isApp ? subApps[0] : layer.handle);
-    yield { mount: inner, rest, isHiddenApp: isApp };
+    yield { mount: inner, rest };
     if (nested && depth < MAX_DEPTH) {
       yield* walk(nested, rest, inner, isApp ? subApps.slice(1) : subApps, depth + 1);
     }
@@ -172,9 +199,12 @@ function routeOf(request) {
     stops = [...stops, ...stopsOf(request, baseUrl + url)];
   }
   const reached = route && stops.find((stop) => stop.route === route);
-  const hidden = route && !reached && stops.findLast((stop) => stop.isHiddenApp);
+  // A mounted app, or a middleware that calls a router itself, hides the way to a route.
+  const [deepest] = stops
+    .filter((stop) => !stop.route)
+    .sort((a, b) => b.mount.length - a.mount.length);
   const found =
-    (route && !reached && { mount: hidden?.mount ?? '', route }) ||
+    (route && !reached && { mount: deepest?.mount ?? '', route }) ||
     (reached && answers(route, method) && reached) ||
     stops.find((stop) => stop.route && answers(stop.route, method)) ||
     reached ||
@@ -184,9 +214,6 @@ function routeOf(request) {
     return { name: `${method} ${found.mount}${found.mount && path === '/' ? '' : path}`, path };
   }
   // Middleware answers it. The rest of the path is the client's, and stays out of the name.
-  const [deepest] = stops
-    .filter((stop) => !stop.route)
-    .sort((a, b) => b.mount.length - a.mount.length);
   const { mount = '', rest = '' } = deepest ?? {};
   return { name: `${method} ${mount && rest === '/' ? mount : `${mount}/*`}` };
 }

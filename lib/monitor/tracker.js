@@ -130,7 +130,10 @@ class Tracker {
    * @param {any} resource
    */
   #adopt(id, type, resource) {
-    const owner = this.#current === undefined || isShared(type) ? this.#outside : this.#current;
+    const current = this.#current ?? this.#outside;
+    // A timer that is set after the response is a background job, as in a chain of timeouts.
+    const owner =
+      isShared(type) || (current.isOver && type === 'Timeout') ? this.#outside : current;
     if (owner !== this.#outside) resource[this.#key] = owner;
     if (type === 'Timeout' && resource._repeat) {
       this.#latestFrom = Infinity;

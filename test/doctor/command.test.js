@@ -142,6 +142,24 @@ describe('nexus doctor', { concurrency: 2 }, () => {
     assert(find('GET /stuck').worstMs > 2000);
   });
 
+  test('lets a slow shutdown finish, and reports a native call that the end cuts short', async (t) => {
+    const cwd = appFolder({
+      'server.js': `const { execSync } = require('node:child_process');
+        process.on('SIGTERM', () => process.exit(5, execSync('sleep 3.5')));
+        const app = require('express')().get('/', () => {
+          require('node:fs').writeSync(1, 'entered');
+          execSync('sleep 60');
+        });
+        ${LISTEN}`,
+    });
+    const slow = await startDoctor(t, cwd, ['server.js']);
+    assert.equal((await slow.stop('SIGTERM')).code, 5);
+    const stuck = await startDoctor(t, cwd, ['--max-block=1000', 'server.js']);
+    fetch(stuck.url).catch(() => {});
+    await until(() => stuck.said.stdout.includes('entered'));
+    assert.equal((await stuck.stop()).code, 1);
+  });
+
   test('finds the function that made a native call, though it returns at once', async (t) => {
     const cwd = appFolder({
       'server.js': `const text = '[' + '{"a":[1.5],"b":{}},'.repeat(500000) + '0]';

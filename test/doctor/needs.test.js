@@ -55,7 +55,7 @@ for (const [name, files, expected] of [
       "const _ = require('lodash'); const rates = new Map([[1, 2]]); const words = require('fs').readFileSync('a', 'utf8').split(',');",
       '_.sum(rates, words)',
     ),
-    /uses nothing that needs/,
+    /^[^\n]*(\n[^\n]*){4}\nEach worker gets a copy of rates[^\n]*$/,
   ],
   [
     'a connection needs onMain',
@@ -90,7 +90,7 @@ for (const [name, files, expected] of [
       "const Nexus = require('nexus-parallel'); const db = Nexus.onMain(connect());",
       'db.query()',
     ),
-    /^[^\n]*\nconst warmed [^\n]*\napp\.get\('\/a', warmed\(Nexus\.route\(.*uses nothing/s,
+    /^[^\n]*\nconst warmed [^\n]*\napp\.get\('\/a', warmed\(Nexus\.route\(.*shows nothing/s,
   ],
   [
     'a connection in a module of its own is opened on each worker',
@@ -145,7 +145,7 @@ test('a synchronous call in a callback of map gets no edit that would break it',
     'names.map((name) => // 2\nfs.readFileSync(name))',
   );
   const text = await adviceFor(files, { top: [{ function: 'readFileSync', file: 'node:fs' }] });
-  assert.match(text, /^readFileSync at .*\nIts callers have to await it\.$/);
+  assert.match(text, /^readFileSync at .*\nAll its callers have to await it, and theirs\.$/);
 });
 
 test('a module that loads on first use is to load at start-up', async () => {
@@ -154,4 +154,33 @@ test('a module that loads on first use is to load at start-up', async () => {
     await adviceFor(handler('', "require('exceljs')"), { top }),
     /Require it at start-up/,
   );
+});
+
+const SYNC = { top: [{ function: 'gzipSync', file: 'node:zlib' }] };
+
+test('an edit that would change what the app does is not given', async () => {
+  const zlib = "const { gzipSync } = require('zlib');\n";
+  const route = "app.get('/a', (req, res) => {\nres.send(pack(1)); // 2\n});";
+  const pack = `${zlib}function pack(data) {\nreturn gzipSync(data); // 1 pack\n}\n${route}`;
+  assert.match(await adviceFor({ 'app.js': pack }, SYNC), /await pack\(1\)/);
+  for (const other of ['if (!pack(2)) deny();', 'rows.map(pack);', 'function gzip() {}']) {
+    assert.doesNotMatch(
+      await adviceFor({ 'app.js': `${pack}\n${other}` }, SYNC),
+      /await pack|promisify/,
+      other,
+    );
+  }
+  const fill =
+    'function fill(order) {\nreturn (order.total = 1); // 1 fill\n}\nsetInterval(() => {\nlog(fill(order)); // 2\n});';
+  assert.doesNotMatch(await adviceFor({ 'app.js': fill }, { route: null }), /fillTask/);
+  const bare =
+    'function work() {\nfor (;;); // 1 work\n}\nsetInterval(() => {\nlet a = 1\nwork().toString() // 2\n})';
+  assert.match(await adviceFor({ 'app.js': bare }, { route: null }), /^;\(await workTask\(\)\)/m);
+});
+
+test('state that another function changes has to stay on the main thread', async () => {
+  for (const change of ['Object.assign(rules, {})', 'add(rules, 1)']) {
+    const setUp = `const rules = []; const add = (list, rule) => list.push(rule); app.put('/b', () => ${change});`;
+    assert.match(await adviceFor(handler(setUp, 'apply(rules)')), /rules .* since it changes/);
+  }
 });

@@ -34,6 +34,9 @@ for (const [name, express] of Object.entries(EXPRESS)) {
     app.use('/:region/v:version', express.Router().use('/users/:user/', orders));
     app.use('/admin/:team', express().use('/orders', orders));
     app.use('/graphql', end);
+    app.use(/^\/reset\/[^/]+/, orders).use('/f/:name.json', orders);
+    const inner = express.Router().get('/:item', end);
+    app.use('/wrapped/:tenant', (...args) => inner(...args));
     app.use((_error, _request, response, _next) => response.end());
     const url = await listen(t, app);
 
@@ -50,6 +53,10 @@ for (const [name, express] of Object.entries(EXPRESS)) {
       ['GET /e%20u/vv/users/a%2Fb/7', 'GET /:region/v:version/users/:user/:id'],
       ['GET /admin/red/orders/7', 'GET /admin/:team/orders/:id', 'GET /admin/:team/*'],
       ['GET /old/7', 'GET /plain/:id', 'GET /*'],
+      ['GET /SHOP/orders/7', 'GET /shop/orders/:id'],
+      ['GET /reset/secret/7', 'GET /reset/*/:id'],
+      ['GET /f/a.json/7', 'GET /f/:name.json/:id'],
+      ['GET /wrapped/a/7', 'GET /wrapped/:tenant/:item', 'GET /wrapped/:tenant/*'],
       ['POST /graphql', 'POST /graphql'],
       ['POST /graphql/private', 'POST /graphql/*'],
     ]) {

@@ -49,6 +49,25 @@ function callBetween(project, caller, callee) {
 }
 
 /**
+ * Whether the name that a call uses is called, or passed to a call, anywhere else.
+ * @param {Project} project
+ * @param {Code} call
+ */
+function hasOtherCallers(project, { node }) {
+  const name = calleeName(node);
+  /** @param {Node} each */
+  const isNamed = (each) => (each.property ?? each).name === name;
+  return project
+    .sources()
+    .some(({ nodes }) =>
+      nodes.some(
+        (other) =>
+          other !== node && other.callee && [other.callee, ...other.arguments].some(isNamed),
+      ),
+    );
+}
+
+/**
  * The calls that have to be awaited if one is: itself, and those further out up to a function
  * that is async already, or whose result nobody reads.
  * @param {Project} project
@@ -67,8 +86,9 @@ function callsToAwait(project, call, [frame, ...outer]) {
   if (!caller || caller.isAwaiting || /^node:(internal\/timers|events)/.test(caller.file))
     return [call];
   const next = callBetween(project, caller, frame);
-  const rest = next && callsToAwait(project, next, outer);
-  return rest && [call, ...rest];
+  // Any other caller would get a promise, and take it for the result.
+  const rest = next && !hasOtherCallers(project, next) && callsToAwait(project, next, outer);
+  return rest ? [call, ...rest] : undefined;
 }
 
 /**
@@ -81,8 +101,13 @@ function awaitCalls(edits, calls) {
   for (const [index, { source, node }] of calls.entries()) {
     const parent = source.parentOf(node);
     const isOperand = parent.object === node || parent.callee === node || parent.operator === '**';
+    // Without semicolons, a line that starts with a parenthesis continues the one before.
+    const statement = source.around(node, ({ type }) => type === 'ExpressionStatement');
+    const isListed =
+      statement?.start === node.start && Array.isArray(source.parentOf(statement).body);
+    const open = isListed ? ';(await ' : '(await ';
     if (parent.type !== 'AwaitExpression')
-      edits.wrap(source, node, node, isOperand ? '(await ' : 'await ', isOperand ? ')' : '');
+      edits.wrap(source, node, node, isOperand ? open : 'await ', isOperand ? ')' : '');
     const fn = source.around(node, isFunction);
     if (fn.async) continue;
     const holder = source.parentOf(fn);
@@ -91,7 +116,7 @@ function awaitCalls(edits, calls) {
     const outer = calls[index + 1];
     if (outer)
       notes.push(
-        `${calleeName(outer.node)} becomes async, so its other callers have to await it too.`,
+        `${calleeName(outer.node)} becomes async, so any caller that was not loaded has to await it too.`,
       );
     else
       notes.push('The function that awaits has to catch what fails: Express 4 and timers do not.');

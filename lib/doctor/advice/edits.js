@@ -26,6 +26,8 @@ class Edits {
   #changes = [];
   /** @type {Edit[]} */
   #insertions = [];
+  /** Whether a name that the edits need means something else in their file. */
+  #hasClash = false;
 
   /**
    * @param {Source} source
@@ -79,7 +81,16 @@ class Edits {
    * @param {string} specifier
    */
   import(source, binding, specifier) {
-    if (source.topScope.bindings.has(binding.replace(/[{} ]/g, ''))) return;
+    const taken = source.topScope.bindings.get(binding.replace(/[{} ]/g, ''));
+    if (taken) {
+      const isSame =
+        taken.statement &&
+        new RegExp(`['"](node:)?${specifier.replace('node:', '')}['"]`).test(
+          source.textOf(taken.statement),
+        );
+      this.#hasClash ||= !isSame;
+      return;
+    }
     const isModule =
       /\.m[jt]s$/.test(source.file) ||
       source.program.body.some((/** @type {Node} */ { type }) => /^(Import|Export)/.test(type));
@@ -103,8 +114,9 @@ class Edits {
     );
   }
 
-  /** @returns {Edit[]} In the order of their lines, with insertions first. */
+  /** @returns {Edit[]} In the order of their lines, with insertions first. None if a name clashes. */
   list() {
+    if (this.#hasClash) return [];
     /** @type {Map<string, Edit>} */
     const lines = new Map();
     // From the right, so that no change moves the next one.

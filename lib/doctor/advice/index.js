@@ -53,7 +53,7 @@ function adviceWithoutCulprit({ stacks }) {
   );
   const summary = frame
     ? `The time is in ${frame.function} (${shortPlace(frame)}), in a callback of that package's own. Move the code that uses the package into a Nexus.task or a Nexus.route, or give it less data at a time.`
-    : "Neither your code nor a package's was running. That is garbage collection, often after a heavy route, or a machine that is too busy.";
+    : "Neither your code nor a package's was running. That is garbage collection, often after a heavy route; a machine that is too busy; or a native call that never returned.";
   return { summary, edits: [], needs: [] };
 }
 

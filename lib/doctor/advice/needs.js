@@ -2,8 +2,9 @@
 
 // Reads what some code uses from outside itself, and says what of that a worker would lack.
 
-const { isFunction, keyOf } = require('../../syntax/parse.js');
+const { isFunction } = require('../../syntax/parse.js');
 const { shortPlace } = require('../places.js');
+const { isChange } = require('./changes.js');
 const { definitionOf, importOf, requiredBy, returnedBy, unwrap } = require('./definitions.js');
 const { calleeName } = require('./source.js');
 
@@ -23,27 +24,21 @@ const { calleeName } = require('./source.js');
 const CONNECTION =
   /pool|client|connect|redis|knex|prisma|sequelize|drizzle|mongo|postgres|datasource|queue|cache|logger|pino|winston|bunyan|emitter|socket|:memory:/i;
 const COPIED_CLASSES = /^(Map|Set|Date|RegExp|URL|\w*Array|Text(En|De)coder|Intl\.\w+)$/;
-const CHANGING_METHODS = /^(set|add|delete|clear|push|pop|shift|unshift|splice)$/;
 const CONFIGURING_METHODS = /^(set\w*|use|extend|config\w*|register\w*|locale|plugin|add\w+)$/;
 /** Modules whose functions give plain data. */
 const PLAIN_MODULES = /^(node:)?(fs|path|os|url|crypto|util)$/;
 
 /**
  * Whether a function changes a variable, or what it holds.
+ * @param {Project} project
  * @param {Source} source
  * @param {Binding} variable
  */
-function isChangedAtRunTime(source, variable) {
+function isChangedAtRunTime(project, source, variable) {
   const home = source.around(variable.identifier, isFunction);
-  return source.usesOf(variable).some((identifier) => {
-    if (source.around(identifier, isFunction) === home) return false;
-    let target = identifier;
-    while (source.parentOf(target).object === target) target = source.parentOf(target);
-    const use = source.parentOf(target);
-    const isCalled = use.callee === target && CHANGING_METHODS.test(keyOf(target) ?? '');
-    const isAssigned = use.type === 'AssignmentExpression' && use.left === target;
-    return isCalled || isAssigned || use.type === 'UpdateExpression' || use.operator === 'delete';
-  });
+  return source
+    .usesOf(variable)
+    .some((use) => source.around(use, isFunction) !== home && isChange(project, source, use));
 }
 
 class Survey {
@@ -159,12 +154,16 @@ class Survey {
       return;
     const isShared = isMade
       ? source === this.#home && this.#isConnection(source, value)
-      : isChangedAtRunTime(source, variable);
+      : isChangedAtRunTime(this.#project, source, variable);
     if (isShared) {
       const text = `${subject} has to stay on the main thread, since ${isMade ? 'it is a live object' : 'it changes'}. Reach it through Nexus.onMain, and await those calls.`;
       this.needs.push({ kind: 'onMain', text });
     } else if (!isMade) {
       if (value) this.visit({ source, node: value });
+      if (/^(Object|Array|New)Expression$/.test(value?.type)) {
+        const text = `Each worker gets a copy of ${subject}. If anything changes it later, reach it through Nexus.onMain.`;
+        this.needs.push({ kind: 'note', text });
+      }
     } else if (!this.#visitFactory(source, value)) {
       if (source !== this.#home) return this.#noteConnection({ source, node: value }, name);
       const isAwaited = node.init.type === 'AwaitExpression';

@@ -121,12 +121,16 @@ function useAsyncForm(project, { stacks }) {
   const where = `${form.name}Sync at ${shortPlace(frames[0])}`;
   const summary = `${where} holds the event loop. Its asynchronous form, ${form.module}.${form.name}, does the same work off it.`;
   const calls = callsToAwait(project, call, frames);
-  if (!calls) return { summary, edits: [], needs: ['Its callers have to await it.'] };
+  // `exec` gives another kind of result than `execSync`.
+  const isResultUsed = call.source.parentOf(call.node).type !== 'ExpressionStatement';
+  if (form.module === 'child_process' && isResultUsed) {
+    return { summary, edits: [], needs: [`${form.name} gives { stdout, stderr }, as text.`] };
+  }
+  if (!calls)
+    return { summary, edits: [], needs: ['All its callers have to await it, and theirs.'] };
   const edits = new Edits();
   renameCall(edits, call, form);
   const needs = awaitCalls(edits, calls);
-  if (form.module === 'child_process')
-    needs.push(`${form.name} gives { stdout, stderr } as text, so read stdout from its result.`);
   return { summary, edits: edits.list(), needs };
 }
 

@@ -155,7 +155,7 @@ function moveRoute(project, finding, registration) {
     needs:
       needs.length > 0
         ? needs.map(({ text }) => text)
-        : ['It uses nothing that needs a setup or an onMain.'],
+        : ['Its source shows nothing that needs a setup or an onMain.'],
     isReady: needs.every(({ kind }) => kind !== 'onMain'),
   };
 }

@@ -6,6 +6,7 @@ const { isFunction } = require('../../syntax/parse.js');
 const { timeOf } = require('../findings.js');
 const { shortPlace } = require('../places.js');
 const { awaitCalls, callBetween, callsToAwait } = require('./calls.js');
+const { changesParameter } = require('./changes.js');
 const { contains, definitionOf } = require('./definitions.js');
 const { Edits } = require('./edits.js');
 const { needsOf } = require('./needs.js');
@@ -35,6 +36,20 @@ function declarationOf({ source, node: { callee } }) {
 }
 
 /**
+ * A task changes only its own copies. A call whose result is dropped is made for some effect.
+ * @param {Project} project
+ * @param {Code} call
+ * @param {Code} fn
+ */
+function mayChangeArguments(project, { source, node }, fn) {
+  const isDropped = source.parentOf(node).type === 'ExpressionStatement';
+  return node.arguments.some(
+    (/** @type {Node} */ { type }, /** @type {number} */ index) =>
+      type !== 'Literal' && (isDropped || changesParameter(project, fn, index)),
+  );
+}
+
+/**
  * Moves the outermost function that holds the time and needs nothing of the main thread's.
  * @param {Project} project
  * @param {Finding} finding
@@ -52,6 +67,7 @@ function moveFunction(project, { stacks }) {
     const fn = definitionOf(project, source, node.callee);
     if (!fn || !isFunction(fn.node) || source.around(node, (each) => each === fn.node)) continue;
     if (fn.source.within(fn.node).some(({ type }) => type === 'ThisExpression')) continue;
+    if (mayChangeArguments(project, call, fn)) continue;
     const held = stacks.filter((stack) => stack.frames.some((frame) => contains(fn, frame)));
     const needs = needsOf(project, source, [{ source, node: node.callee }]);
     const calls = callsToAwait(project, call, frames.slice(index));
