@@ -17,9 +17,6 @@ const { channels } = require('./telemetry.js');
  * @typedef {Names & { isHeld?: boolean, isWarmUp?: boolean }} Kind
  */
 
-/** @type {Kind} */
-const BUILT_IN = { pool: 'native', task: 'built-in' };
-
 let nextId = 1;
 
 /** A number that no other call in this thread has. */
@@ -49,9 +46,9 @@ class Call {
    * @param {number} bytes The size of its input.
    * @param {(value: any) => void} resolve
    * @param {(reason: unknown) => void} reject
-   * @param {Kind} [kind]
+   * @param {Kind} kind
    */
-  constructor(executor, control, bytes, resolve, reject, kind = BUILT_IN) {
+  constructor(executor, control, bytes, resolve, reject, kind) {
     throwIfAborted(control);
     this.isWarmUp = kind.isWarmUp === true;
     this.executor = executor;

@@ -53,8 +53,8 @@ test('each call has a span under its request’s, which is active inside the tas
       .getFinishedSpans()
       .filter((span) => span.parentSpanContext?.spanId === request.spanContext().spanId);
     assert.deepEqual(
-      children.map(({ attributes }) => attributes['nexus.pool']),
-      ['native', 'looking'],
+      children.map(({ attributes }) => `${attributes['nexus.pool']} ${attributes['nexus.task']}`),
+      ['native hash', 'looking whereAmI'],
     );
     const { name, attributes } = children[1];
     assert.deepEqual([name, children[1].spanContext().spanId], ['nexus whereAmI', spanId]);
