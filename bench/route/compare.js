@@ -71,16 +71,28 @@ async function measure(url, route, body) {
   clearInterval(timer);
   const latencies = (await Promise.all(probes)).sort((a, b) => a - b);
 
+  agent.destroy();
+  const p99 = latencies[Math.ceil(latencies.length * 0.99) - 1];
+  return { rate, p99, time: await mainThreadTime(url, route, body) };
+}
+
+/**
+ * @param {string} url
+ * @param {string} route
+ * @param {Buffer} [body]
+ */
+async function mainThreadTime(url, route, body) {
+  const agent = new http.Agent({ keepAlive: true });
   const post = body && { method: 'POST', headers: { 'content-type': 'application/json' } };
   const heavy = () => timeRequest(url + route, { agent, ...post }, body);
   const clock = async () => (await fetch(`${url}/main-thread-time`)).json();
-  // This one waits for those that wrk has left behind.
+  // These wait for the requests that wrk has left behind.
   await Promise.all([heavy(), heavy()]);
   const before = await clock();
   for (let count = 0; count < TIMED_REQUESTS; count++) await heavy();
   const time = ((await clock()) - before) / TIMED_REQUESTS;
   agent.destroy();
-  return { rate, time, p99: latencies[Math.ceil(latencies.length * 0.99) - 1] };
+  return time;
 }
 
 /** @param {'/send' | '/receive'} route */
@@ -102,6 +114,10 @@ async function compareHeavy(route) {
   );
   // A cluster has a main thread in each process, and each spends what the inline app's does.
   delete time['node:cluster'];
+  if (body) {
+    const floor = { 'Only reading the body': () => mainThreadTime(urls.inline, '/discard', body) };
+    Object.assign(time, await interleave(floor, ROUNDS));
+  }
   const ours = 'nexus-parallel';
   return [
     {

@@ -48,11 +48,14 @@ function makeApp(contender) {
   app.get('/trivial', routes.trivial);
   app.get('/send', routes.send);
   app.post('/receive', routes.receive);
+  app.post('/discard', (request, response) => request.resume().on('end', () => response.end()));
   // The milliseconds that the main thread has spent on a core, the kernel's work for it included.
   app.get('/main-thread-time', (_request, response) => {
     const figures = fs.readFileSync(`/proc/self/task/${process.pid}/schedstat`, 'utf8');
     response.json(Number.parseInt(figures, 10) / 1e6);
   });
+  // wrk leaves in the middle of its last uploads, which is not worth a stack trace.
+  app.use((_error, _request, response, _next) => response.sendStatus(500));
   return app;
 }
 
