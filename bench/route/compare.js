@@ -19,6 +19,7 @@ const LOAD = { connections: 4, seconds: 3 };
 const ROUNDS = 3;
 /** Probes go out by the clock, so a blocked server is charged for each one that it holds up. */
 const PROBE_INTERVAL = 10;
+const PROBE_CONNECTIONS = 100;
 /** Requests that are made one after another, to take the main thread's time for each. */
 const TIMED_REQUESTS = 8;
 
@@ -60,7 +61,11 @@ async function timeRequest(url, options, body) {
  * @param {Buffer} [body]
  */
 async function measure(url, route, body) {
-  const agent = new http.Agent({ keepAlive: true });
+  // A busy server is slow to accept, so the probes' connections are opened beforehand.
+  const agent = new http.Agent({ keepAlive: true, scheduling: 'fifo' });
+  await Promise.all(
+    Array.from({ length: PROBE_CONNECTIONS }, () => timeRequest(`${url}/light`, { agent })),
+  );
   const probes = [];
   const timer = setInterval(
     () => probes.push(timeRequest(`${url}/light`, { agent })),

@@ -198,6 +198,12 @@ test('a body is read on after the answer, and after its client has left', async 
   await until(isIdle);
 });
 
+test("a handler's own buffer is still its own once it is sent", async (t) => {
+  const page = Buffer.alloc(300_000, 'a');
+  const url = await serve(t, express, (app) => app.use(Nexus.route((_req, res) => res.send(page))));
+  for (const _ of [1, 2]) assert(page.equals((await request(url)).bytes));
+});
+
 test('a body in a great many chunks arrives whole, with its trailers', async (t) => {
   const url = await serve(t, express, (app) => {
     const count = async (req, res) =>

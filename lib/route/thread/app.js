@@ -11,6 +11,7 @@ const { ANSWERS } = require('../shared/protocol.js');
 const { forbid, standIn, stayedOnMain } = require('../shared/stand-ins.js');
 const { referencesIn, unpack } = require('../shared/unpack.js');
 const { changedApp } = require('./changes.js');
+const { moveSentText } = require('./reply.js');
 
 /** @import { AppDescription } from '../describe-app.js' */
 /** @import { Bag, LiveApp } from '../shared/protocol.js' */
@@ -81,6 +82,7 @@ class WorkerApp {
     );
     for (const [key, value] of Object.entries(settings)) app.set(key, value);
     Object.assign(app.engines, engines);
+    moveSentText(app.response);
     for (const side of /** @type {const} */ (['request', 'response'])) {
       this.#markPatches(side, sources[side]);
       Object.defineProperties(app[side], side === 'request' ? request : response);

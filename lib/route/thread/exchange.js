@@ -68,7 +68,7 @@ class Exchange {
     this.#link = link;
     this.#captured = captured;
     this.#isRouted = snapshot.isRouted;
-    const take = (/** @type {unknown[]} */ step) => link.take(step);
+    const take = link.take.bind(link);
     const { request, response, socket } = makeMessages(app, snapshot, take);
     this.#request = request;
     this.#response = response;

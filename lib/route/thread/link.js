@@ -28,7 +28,7 @@ class Link {
   #onSupplied;
   #channel = openChannel((notice) => this.#hear(notice));
   #outgoing = new Outgoing(
-    (steps) => this.#channel.send(steps),
+    (steps, moved) => this.#channel.send(steps, moved),
     (error) => this.fail(error),
   );
   linker = this.#channel.linker;
@@ -86,12 +86,12 @@ class Link {
     });
   }
 
-  /** @param {unknown[]} step */
-  take(step) {
+  /** @type {Outgoing['take']} */
+  take(step, moved) {
     if (this.isMuted) return;
     if (this.isDone) return this.#reportLateStep(step);
     if (waitsForClient(step)) this.#channel.detach();
-    this.#outgoing.take(step);
+    this.#outgoing.take(step, moved);
   }
 
   /** @type {Outgoing['write']} */

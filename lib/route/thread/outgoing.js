@@ -14,6 +14,8 @@ class Outgoing {
   #steps = [];
   /** @type {[chunk: string | Uint8Array, encoding: BufferEncoding | undefined][]} */
   #writes = [];
+  /** @type {ArrayBuffer[] | undefined} */
+  #moved;
   #size = 0;
   /** What the main thread is to confirm: the bytes, and one for each write, since some are empty. */
   #unconfirmed = 0;
@@ -23,7 +25,7 @@ class Outgoing {
   #onError;
 
   /**
-   * @param {(steps: unknown[][]) => void} send
+   * @param {(steps: unknown[][], moved?: ArrayBuffer[]) => void} send
    * @param {(error: unknown) => void} onError Told if a batch could not be encoded.
    */
   constructor(send, onError) {
@@ -37,8 +39,12 @@ class Outgoing {
     this.flush();
   }
 
-  /** @param {unknown[]} step */
-  take(step) {
+  /**
+   * @param {unknown[]} step
+   * @param {ArrayBuffer} [moved] Memory in it that need not be copied.
+   */
+  take(step, moved) {
+    if (moved) this.#moved = [moved];
     this.#joinWrites();
     this.#steps.push(step);
     this.#flushSoon();
@@ -85,8 +91,10 @@ class Outgoing {
     if (this.#unconfirmed > 0) this.#steps.push([Step.CONFIRM, this.#unconfirmed]);
     this.#unconfirmed = 0;
     if (this.#steps.length === 0) return;
+    const moved = this.#moved;
+    this.#moved = undefined;
     try {
-      this.#send(this.#steps.splice(0));
+      this.#send(this.#steps.splice(0), moved);
     } catch (error) {
       this.#onError(error);
     }

@@ -17,7 +17,7 @@ const { notMovable } = require('./socket.js');
 
 /**
  * @typedef {object} ReplyOwner
- * @property {(step: unknown[]) => void} take
+ * @property {(step: unknown[], moved?: ArrayBuffer) => void} take
  * @property {(chunk: string | Uint8Array, encoding: any, size: number) => void} write
  * @property {(occasion: Occasion) => void} commit Sends the changes to fields, before middleware there looks at them.
  * @property {() => void} answered
@@ -52,6 +52,8 @@ function writeHead(response, args) {
 
 class Reply {
   isEnded = false;
+  /** Whether Express is sending text, so that a Buffer given to `end` is one that nobody else has. */
+  isSendingText = false;
   /** Whether `end` was given a callback, which newer Nodes do not keep among the listeners. */
   #hasEndCallback = false;
   #needsDrain = false;
@@ -185,7 +187,9 @@ class Reply {
     this.#hasEndCallback = args.some((arg) => typeof arg === 'function');
     this.isEnded = true;
     if (hadHead) this.#owner.commit('answer');
-    this.#owner.take([Step.CALL, 'end', chunk ? plainChunk(chunk) : undefined, encoding]);
+    const isOurs = this.isSendingText && chunk?.byteLength > WINDOW && !this.wrapped;
+    const moved = isOurs && chunk.byteLength === chunk.buffer.byteLength ? chunk.buffer : undefined;
+    this.#owner.take([Step.CALL, 'end', chunk ? plainChunk(chunk) : undefined, encoding], moved);
     this.#owner.answered();
   }
 
@@ -319,4 +323,25 @@ for (const method of INTERIM.filter((name) => name in node)) {
   };
 }
 
-module.exports = { Reply, plainChunk };
+/**
+ * Lets the bytes that `res.send` makes of a text move to the main thread, in place of being copied.
+ * @param {any} prototype That of an app's responses.
+ */
+function moveSentText(prototype) {
+  const base = Object.getPrototypeOf(prototype);
+  /**
+   * @this {any}
+   * @param {unknown[]} args
+   */
+  prototype.send = function send(...args) {
+    const reply = this[REPLY];
+    reply.isSendingText = typeof args[0] === 'string';
+    try {
+      return base.send.apply(this, args);
+    } finally {
+      reply.isSendingText = false;
+    }
+  };
+}
+
+module.exports = { Reply, moveSentText, plainChunk };
