@@ -19,6 +19,7 @@ const LOAD = { connections: 4, seconds: 3 };
 const ROUNDS = 3;
 /** Probes go out by the clock, so a blocked server is charged for each one that it holds up. */
 const PROBE_INTERVAL = 10;
+const PROBE_CONNECTIONS = 100;
 /** Requests that are made one after another, to take the main thread's time for each. */
 const TIMED_REQUESTS = 8;
 
@@ -60,7 +61,11 @@ async function timeRequest(url, options, body) {
  * @param {Buffer} [body]
  */
 async function measure(url, route, body) {
-  const agent = new http.Agent({ keepAlive: true });
+  // A busy server is slow to accept, so the probes' connections are opened beforehand.
+  const agent = new http.Agent({ keepAlive: true, scheduling: 'fifo' });
+  await Promise.all(
+    Array.from({ length: PROBE_CONNECTIONS }, () => timeRequest(`${url}/light`, { agent })),
+  );
   const probes = [];
   const timer = setInterval(
     () => probes.push(timeRequest(`${url}/light`, { agent })),
@@ -71,16 +76,28 @@ async function measure(url, route, body) {
   clearInterval(timer);
   const latencies = (await Promise.all(probes)).sort((a, b) => a - b);
 
+  agent.destroy();
+  const p99 = latencies[Math.ceil(latencies.length * 0.99) - 1];
+  return { rate, p99, time: await mainThreadTime(url, route, body) };
+}
+
+/**
+ * @param {string} url
+ * @param {string} route
+ * @param {Buffer} [body]
+ */
+async function mainThreadTime(url, route, body) {
+  const agent = new http.Agent({ keepAlive: true });
   const post = body && { method: 'POST', headers: { 'content-type': 'application/json' } };
   const heavy = () => timeRequest(url + route, { agent, ...post }, body);
   const clock = async () => (await fetch(`${url}/main-thread-time`)).json();
-  // This one waits for those that wrk has left behind.
+  // These wait for the requests that wrk has left behind.
   await Promise.all([heavy(), heavy()]);
   const before = await clock();
   for (let count = 0; count < TIMED_REQUESTS; count++) await heavy();
   const time = ((await clock()) - before) / TIMED_REQUESTS;
   agent.destroy();
-  return { rate, time, p99: latencies[Math.ceil(latencies.length * 0.99) - 1] };
+  return time;
 }
 
 /** @param {'/send' | '/receive'} route */
@@ -102,6 +119,10 @@ async function compareHeavy(route) {
   );
   // A cluster has a main thread in each process, and each spends what the inline app's does.
   delete time['node:cluster'];
+  if (body) {
+    const floor = { 'Only reading the body': () => mainThreadTime(urls.inline, '/discard', body) };
+    Object.assign(time, await interleave(floor, ROUNDS));
+  }
   const ours = 'nexus-parallel';
   return [
     {
