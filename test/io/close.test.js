@@ -95,6 +95,13 @@ test('close() rejects if what was still to be written is lost', linuxOnly, async
   }
 });
 
+test('a stream cannot be started once close() has been called', async () => {
+  const stream = new IO.ReadableStream({ type: 'pull', read: assert.fail });
+  const closed = stream.close();
+  await assert.rejects(stream.resume(), /The stream is closed/);
+  await closed;
+});
+
 test('after a failure that has been reported, close() only cleans up', linuxOnly, async () => {
   const device = new IO.FileSinkDevice('/dev/full');
   const stream = new IO.WritableStream(device);

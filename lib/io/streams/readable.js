@@ -14,6 +14,7 @@ class ReadableStream extends FilteredStream {
   #controls;
   #flow;
   #output;
+  #closed = false;
   /** @type {Reads | undefined} Made at the first `read()`. */
   #reads;
 
@@ -55,6 +56,8 @@ class ReadableStream extends FilteredStream {
     }
     const { failure } = output.chain;
     if (failure && !output.result && !flow.rewinding) return Promise.reject(failure.error);
+    if (this.#closed && !flow.active && !output.result)
+      return Promise.reject(invalidState('The stream is closed'));
     const promise = output.wait();
     const isClosed = flow.device && !flow.active && flow.state !== 'failing' && !this.device.ready;
     if (isClosed || flow.state === 'ended') {
@@ -109,6 +112,7 @@ class ReadableStream extends FilteredStream {
   }
 
   close() {
+    this.#closed = true;
     const flow = this.#flow;
     const stopped = flow.source.graceful ? flow.close() : flow.fail(closedEarly(), true);
     /** @type {Promise<unknown>} */
