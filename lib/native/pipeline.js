@@ -43,6 +43,7 @@ receive((id, state, value) => {
 
 /** It is the stream that heeds a signal. */
 const UNCONTROLLED = readControl({ signal: null });
+const LABELS = { pool: 'native', task: 'pipeline' };
 const ignore = () => {};
 
 class Run {
@@ -61,7 +62,7 @@ class Run {
    * @param {Arguments} layout A `Layout` of `native/core/src/pipeline/mod.rs`.
    */
   constructor(layout) {
-    this.#call = new Call(pool, UNCONTROLLED, 0, ignore, ignore);
+    this.#call = new Call(pool, UNCONTROLLED, 0, ignore, ignore, LABELS);
     this.id = this.#call.id;
     const failure = startThreads();
     /** @type {import('./failure.js').Outcome | null} */

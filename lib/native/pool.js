@@ -49,10 +49,12 @@ receive((id, state, value, waited, ran) => {
  */
 class NativeTask {
   #name;
+  #labels;
 
   /** @param {string} name */
   constructor(name) {
     this.#name = name;
+    this.#labels = { pool: 'native', task: name };
   }
 
   /**
@@ -64,7 +66,7 @@ class NativeTask {
    */
   run(args, bytes, control) {
     return new Promise((resolve, reject) => {
-      const call = new Call(pool, control, bytes, resolve, reject);
+      const call = new Call(pool, control, bytes, resolve, reject, this.#labels);
       const failure = startThreads() ?? dispatcher.submit(call.id, this.#name, args, call.timed);
       if (failure) call.settle(false, toError(failure));
     });
