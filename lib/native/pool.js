@@ -49,12 +49,12 @@ receive((id, state, value, waited, ran) => {
  */
 class NativeTask {
   #name;
-  #kind;
+  #labels;
 
   /** @param {string} name */
   constructor(name) {
     this.#name = name;
-    this.#kind = { pool: 'native', task: name };
+    this.#labels = { pool: 'native', task: name };
   }
 
   /**
@@ -66,7 +66,7 @@ class NativeTask {
    */
   run(args, bytes, control) {
     return new Promise((resolve, reject) => {
-      const call = new Call(pool, control, bytes, resolve, reject, this.#kind);
+      const call = new Call(pool, control, bytes, resolve, reject, this.#labels);
       const failure = startThreads() ?? dispatcher.submit(call.id, this.#name, args, call.timed);
       if (failure) call.settle(false, toError(failure));
     });
