@@ -310,7 +310,8 @@ impl Connection {
             // No output is waiting, so the socket takes these few bytes.
             transport.stream.try_write(rejection.response().as_bytes()).ok();
         }
-        if transport.has_unread() {
+        // A client that was too slow may send its request yet, and a reset would destroy the answer.
+        if transport.has_unread() || matches!(ending, Ending::Rejected(_)) {
             self.server.aborted.run_until_cancelled(tcp::linger(&transport.stream)).await;
         }
     }

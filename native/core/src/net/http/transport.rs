@@ -99,7 +99,7 @@ impl Transport {
     /// Whether the client may have sent, or be sending, what nobody will read.
     pub fn has_unread(&self) -> bool {
         let amid_request = self.phase != Phase::Head || self.parser.has_begun();
-        self.hung_up.is_none() && (amid_request || self.has_input() || self.rejection.is_some())
+        self.hung_up.is_none() && (amid_request || self.has_input())
     }
 
     /// Notes that hyper has found the end of the body.
