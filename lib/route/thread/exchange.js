@@ -257,6 +257,8 @@ class Exchange {
       this.#hasSeenSignal ||
       this.#isListenedTo() ||
       request.listenerCount('close') + getEventListeners(current.signal, 'abort').length > 0;
+    // A handler that has cut the connection itself has given its answer.
+    this.#isHandled ||= this.#socket.destroyed;
     this.#state = 'closed';
     this.#reply.abandon();
     this.#socket.disconnect();
