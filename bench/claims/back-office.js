@@ -52,7 +52,7 @@ module.exports = async () => {
 
   const results = await interleave(
     mapValues(urls, (url) => () => measure(url)),
-    3,
+    2,
   );
   const pick = (key) => mapValues(results, (rounds) => rounds.map((round) => round[key]));
   return [
