@@ -15,6 +15,7 @@ const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
  * What a task has on a worker.
  * @typedef {object} Task
  * @property {Reach} reach
+ * @property {Set<string>} packages Those that the task or any set-up names.
  * @property {Set<string>} loaded The app's files that the worker loads.
  * @property {Set<string>} setups The file and line of each set-up whose result it uses.
  * @property {Set<string>} functions The same for the functions that are copied.

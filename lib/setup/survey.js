@@ -112,6 +112,9 @@ function describeTask(app, { task, setups, preload }) {
   if (members.has('stringify') || members.has('json')) members.add('toJSON');
   return {
     reach,
+    packages: new Set(
+      all.flatMap(({ uses }) => uses.flatMap((use) => targetOf(use).package ?? [])),
+    ),
     lacking: task.patches,
     patches: new Set(
       task.patches.filter((patch) => members.has(patch.slice(patch.indexOf('.') + 1))),
@@ -185,6 +188,7 @@ function findLost(app, task, files, isSetup) {
       const name = isBare || isMain ? app.resolve(file, specifier).package : undefined;
       if (!name || name.startsWith('node:') || name === 'nexus-parallel') continue;
       if (used.includes(name)) imports.push({ from: file, via, specifier });
+      else if (task.packages.has(name)) continue;
       else if (
         used.some((host) => app.isPluginOf(name, host, true)) ||
         isMissedPolyfill(file, specifier, name)

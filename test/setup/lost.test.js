@@ -45,6 +45,15 @@ WARNED['a polyfill that is imported for its effect'] = {
   'node_modules/polyfill/index.js': 'Reflect.answer = () => 42;',
 };
 
+WARNED['a plugin that is imported for its effect'] = {
+  'main.mjs': `import clock from 'clock';
+    import 'clock-zones';
+    const fn = () => clock.zone;
+    ${RUN}`,
+  'node_modules/clock/index.js': 'module.exports = {};',
+  'node_modules/clock-zones/index.js': "require('clock').zone = 'UTC';",
+};
+
 const REFUSED = {
   'an object, what made it, and what configures that': {
     'main.cjs': `const Handlebars = require('handlebars');
