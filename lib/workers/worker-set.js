@@ -147,9 +147,10 @@ class WorkerSet {
   /** The workers that are about to look at the queue. Waking one more would only take a core. */
   #countLooking() {
     let count = 0;
-    for (const worker of this.#open) {
-      const isIdle = Atomics.load(worker.cells, Cell.CURRENT) !== CLAIMING && worker.active === 0;
-      if (isIdle && worker.activity === Activity.AWAKE) count++;
+    // Plain reads will do, since the rescue timer mends a wrong count.
+    for (const { cells } of this.#open) {
+      const isIdle = cells[Cell.CURRENT] !== CLAIMING && cells[Cell.ACTIVE] === 0;
+      if (isIdle && cells[Cell.ACTIVITY] === Activity.AWAKE) count++;
     }
     return count;
   }
