@@ -29,7 +29,7 @@ const setOf = (words) => new Set(words.split(' '));
 
 /** Using these is no set-up, whatever is done with them. */
 const ORDINARY = setOf(
-  `${NEXUS} express pino winston bunyan debug loglevel log4js morgan consola signale`,
+  `${NEXUS} express pino winston bunyan debug loglevel log4js morgan consola signale @opentelemetry/api`,
 );
 const LOGGING = setOf('log trace debug verbose info notice warn warning error fatal silly http');
 /** These are called to check something or to send it somewhere. */

@@ -47,7 +47,8 @@ function isHostCloned(value) {
  */
 function classOf(prototype) {
   // A package that freezes its prototype's methods, as Axios does, makes this an accessor.
-  const candidate = Object.hasOwn(prototype, 'constructor') && prototype.constructor;
+  const { value, get } = Object.getOwnPropertyDescriptor(prototype, 'constructor') ?? {};
+  const candidate = get && !isNative(get) ? prototype.constructor : value;
   return typeof candidate === 'function' && candidate.prototype === prototype
     ? candidate
     : undefined;

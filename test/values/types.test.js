@@ -136,7 +136,7 @@ test("an HTTP client's error keeps its response: inline, offloaded and remote", 
       [422, { field: 'email' }, url, 'GET'],
     );
     assert.match(response.headers['content-type'], /json/);
-    assert.match(config.transformRequest[0], /^\[Function/);
+    assert.equal(config.transformRequest, '[Array]');
   }
 });
 
