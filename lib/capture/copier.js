@@ -372,6 +372,8 @@ class Copier {
       const { name, root = name, subject, value } = blamed;
       const cure =
         blamed.cure ??
+        // A line in a package is not the user's to rewrite.
+        (subject?.script.owner ? this.#source.bound?.cure : undefined) ??
         require('./refusal.js').cureFor(name, declarationOf(subject, name), [
           value,
           ...thrown.holders,
