@@ -170,6 +170,8 @@ class Dispatcher {
    * @param {number} id
    */
   find(worker, id) {
+    // Most calls end in the order in which they were claimed.
+    if (worker.calls.first?.id === id) return worker.calls.first;
     const call = this.executor.calls.get(id);
     if (call && !call.worker) this.queue.sweep();
     return call ?? worker.abortedCall(id);

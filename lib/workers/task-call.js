@@ -8,14 +8,10 @@ const { now } = require('../timers.js');
 const { defaultPool, namesOf } = require('./pool.js');
 const { Stream } = require('./stream.js');
 
-/** @import { Kind } from '../calls/call.js' */
 /** @import { Control } from '../calls/control.js' */
 /** @import { Executor } from '../calls/executor.js' */
 /** @import { Semaphore } from './semaphore.js' */
-/** @import { Request, Work } from './work.js' */
-
-/** @type {WeakMap<Work, { name: string | undefined, kind: Kind }>} As of its latest call. */
-const kinds = new WeakMap();
+/** @import { Request } from './work.js' */
 
 /**
  * Reading a function's name is slow enough to show in the cost of an empty task.
@@ -23,11 +19,10 @@ const kinds = new WeakMap();
  */
 function usualKind(request) {
   const { work, name, pool = defaultPool } = request;
-  const known = kinds.get(work);
-  if (known && known.name === name && known.kind.pool === pool.settings().name) return known.kind;
-  const kind = namesOf(request);
-  kinds.set(work, { name, kind });
-  return kind;
+  const { named } = work;
+  if (named && named.name === name && named.kind.pool === pool.settings().name) return named.kind;
+  work.named = { name, kind: namesOf(request) };
+  return work.named.kind;
 }
 
 class TaskCall extends Call {

@@ -10,6 +10,7 @@ const { asResult } = require('./result.js');
 require('./root-context.js');
 
 /** @import { CallOptions } from '../../index.js' */
+/** @import { Kind } from '../calls/call.js' */
 /** @import { Control } from '../calls/control.js' */
 /** @import { Closure } from '../capture/closure.js' */
 /** @import { Source } from '../capture/recipes.js' */
@@ -48,6 +49,8 @@ function prepare(fn) {
 class Work {
   /** The time for which its calls have lately kept a thread busy. */
   threadTime = new MovingMean();
+  /** @type {{ name: string | undefined, kind: Kind } | undefined} The labels of its latest call. */
+  named;
   /** @type {Closure | undefined} */
   #closure;
 
