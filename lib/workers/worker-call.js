@@ -145,6 +145,8 @@ class WorkerCall extends TaskCall {
   /** The timeout stands unless other tasks on the worker have kept this one from running. */
   expire() {
     const worker = /** @type {WorkerHandle} */ (this.worker);
+    // The worker reports a delay before it changes what this reads, so the order matters.
+    const mayBeDelayed = worker.mayBeDelaying(this);
     worker.catchUp();
     if (this.settled) return;
     const left = this.#startedAt + this.control.timeout + this.delayed - now();
@@ -152,14 +154,14 @@ class WorkerCall extends TaskCall {
       this.#lastChance = undefined;
       return this.expireIn(left);
     }
-    if (!worker.mayBeDelaying(this)) return super.expire();
+    if (!mayBeDelayed) return super.expire();
     // If the task is ready to go on, it does so before the worker answers, and reports its delay.
     this.#lastChance ??= { ping: worker.ping(), since: now() };
     const { ping, since } = this.#lastChance;
     if (worker.hasAnswered(ping) || now() - since > BLOCKING_ALLOWANCE) {
       const { delayed } = this;
       worker.catchUp();
-      if (this.delayed === delayed) return super.expire();
+      if (this.delayed === delayed && !this.settled) return super.expire();
     }
     if (!this.settled) this.expireIn(RECHECK);
   }

@@ -165,7 +165,7 @@ test('resourceLimits turns a task that runs out of heap into a rejected call', a
   const pool = Nexus.pool({ threads: 1, resourceLimits: { maxOldGenerationSizeMb: 32 } });
   const [greedy, next] = await Promise.allSettled([
     pool.run(() => {
-      for (const kept = []; ; ) kept.push(new Array(1000).fill(0));
+      for (const kept = []; ; ) kept.push({ row: `row ${kept.length}` });
     }),
     pool.run(() => 'alive'),
   ]);
