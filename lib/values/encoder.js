@@ -434,9 +434,10 @@ class Encoder {
  * @param {unknown} value
  * @param {string} name What an error calls it.
  * @param {Linker} linker
+ * @param {readonly unknown[]} [moved] Buffers and ports that the caller is about to transfer.
  */
-function encode(value, name, linker) {
-  const encoder = new Encoder(linker);
+function encode(value, name, linker, moved) {
+  const encoder = new Encoder(linker, moved);
   try {
     encoder.write(value);
   } catch (thrown) {

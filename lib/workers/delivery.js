@@ -3,8 +3,7 @@
 // Encodes a value for a task that is already under way. `thread/delivery.js` reads it.
 
 const { recycle } = require('../values/bytes.js');
-const { Encoder, NO_LINKS } = require('../values/encoder.js');
-const { Uncloneable } = require('../values/uncloneable.js');
+const { NO_LINKS, encode } = require('../values/encoder.js');
 const { portable } = require('./shared/protocol.js');
 const { takeOver } = require('./transfer.js');
 
@@ -21,13 +20,7 @@ const { takeOver } = require('./transfer.js');
  * @param {readonly unknown[]} [moved]
  */
 function pack(value, name, worker, closure, loaded, moved) {
-  const encoder = new Encoder(closure ?? NO_LINKS, moved);
-  try {
-    encoder.write(value);
-  } catch (thrown) {
-    throw thrown instanceof Uncloneable ? thrown.toError(name) : thrown;
-  }
-  const parcel = encoder.finish();
+  const parcel = encode(value, name, closure ?? NO_LINKS, moved);
   if (moved) takeOver(parcel, moved);
   /** @type {Delivery} */
   const delivery = { parcel: portable(parcel) };

@@ -229,11 +229,9 @@ class WorkerSet {
       this.#open.push(worker);
       followProcess(this);
       for (const command of definitions.replay()) worker.send(command);
-      return true;
     } catch (cause) {
       cells[Cell.ACTIVITY] = Activity.VACANT;
       this.#startError = this.#dispatcher.cannotStart(cause);
-      return false;
     }
   }
 
@@ -245,15 +243,10 @@ class WorkerSet {
   changed(worker, from) {
     this.#open = this.all.filter(({ isOpen }) => isOpen);
     if (worker.state === 'exited') this.#remove(worker, from);
-    else if (worker.state === 'serving') this.#welcome(worker);
+    else if (worker.state === 'serving') worker.spawn.preloads.succeeded(worker.spawn.attempt);
     else this.#patrolTimer ??= later(this.#patrol, PATROL_PERIOD);
     this.#dispatcher.refill();
     this.#notify();
-  }
-
-  /** @param {WorkerHandle} worker */
-  #welcome({ spawn }) {
-    spawn.preloads.succeeded(spawn.attempt);
   }
 
   /**

@@ -4,8 +4,7 @@
 
 const { AsyncResource } = require('node:async_hooks');
 const { now } = require('../../timers.js');
-const { Encoder, NO_LINKS, encode } = require('../../values/encoder.js');
-const { Uncloneable } = require('../../values/uncloneable.js');
+const { NO_LINKS, encode } = require('../../values/encoder.js');
 const { decodeCall } = require('../shared/arguments.js');
 const { Job } = require('../shared/job.js');
 const { Cell, Flag, Report, tagOf } = require('../shared/protocol.js');
@@ -175,13 +174,7 @@ class WorkerJob extends Job {
   /** @type {TaskChannel['send']} */
   #sendMessage(value, moved) {
     if (this.isFinished) return;
-    const encoder = new Encoder(this.#linker, moved);
-    try {
-      encoder.write(value);
-    } catch (thrown) {
-      throw thrown instanceof Uncloneable ? thrown.toError('message') : thrown;
-    }
-    const parcel = encoder.finish();
+    const parcel = encode(value, 'message', this.#linker, moved);
     if (moved) takeOver(parcel, moved);
     send(Report.MESSAGE, this.entry.id, parcel);
   }
