@@ -6,6 +6,7 @@ const express = require('express');
 const Nexus = require('nexus-parallel');
 const { listen } = require('../support/http.js');
 const { FOREVER, spin, until } = require('../support/probes.js');
+const { scratchFolder } = require('../support/scratch.js');
 const { resetAfterEach } = require('../support/settings.js');
 const { blockUntil, sleep } = require('../support/work.js');
 
@@ -155,6 +156,32 @@ test('an abort storm settles every call and leaves the pool usable', async () =>
   };
   await Promise.all(Array.from({ length: 40 }, (_, offset) => lane(offset)));
   await until(() => Nexus.stats().running + Nexus.stats().queued === 0);
+});
+
+test('an abort reaches a call that its worker has only just claimed', async () => {
+  // The worker counts a call as it claims it. This holds it there, as a busy machine may.
+  const folder = scratchFolder({
+    'pause.js': `const { add } = Atomics;
+      Atomics.add = (...args) => {
+        const before = add(...args);
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+        return before;
+      };`,
+  });
+  Nexus.configure({ preload: `${folder}/pause.js` });
+  const wait = Nexus.task(() => {
+    while (!Nexus.current.signal.aborted);
+  });
+  await Nexus.warm(wait);
+  // The worker has to ask for the second argument, which is too large for the queue.
+  for (const argument of [0, Buffer.alloc(200_000)]) {
+    const controller = new AbortController();
+    const call = wait.with({ signal: controller.signal })(argument);
+    await until(() => Nexus.stats().running === 1);
+    controller.abort('stop');
+    await assert.rejects(call, (reason) => reason === 'stop');
+    await until(() => Nexus.stats().running === 0);
+  }
 });
 
 test('cancelOnDisconnect reaches a running task', async (t) => {

@@ -180,9 +180,10 @@ function onFinish(job, isSpoilt) {
 function start(entry) {
   const job = new WorkerJob(entry, onFinish);
   const isAlone = jobs.size === 0;
+  // This comes before any command is read, since one may be the abort of this very job.
+  starting = job;
   const instance = readyInstance(entry);
   if (!isAlone) noteCompany();
-  starting = job;
   if (!instance) holdFor(job, prepareAndRun(job));
   else if (isAlone) job.run(instance, unpack(entry)[0]);
   // Stopping a runaway here would drop the other tasks' immediates. In a promise callback it does not.
