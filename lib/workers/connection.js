@@ -7,6 +7,7 @@ const { MessageChannel } = require('node:worker_threads');
 const { clearTimeout, setImmediate, setTimeout } = require('../timers.js');
 const { Outbox, Reader } = require('./shared/outbox.js');
 const { Cell } = require('./shared/protocol.js');
+const { ReplySlot } = require('./shared/reply-slot.js');
 const { spawnWorker } = require('./spawn.js');
 
 /** @import { Command } from './shared/protocol.js' */
@@ -25,13 +26,20 @@ const { spawnWorker } = require('./spawn.js');
 const BATCH = 256;
 /** The longest that a result waits for company, in milliseconds. */
 const DOZE = 1;
+/**
+ * For this many turns of the event loop after a report, the main thread looks for the next one unasked.
+ * A caller often follows a short call with another, and these looks together cost about one doorbell.
+ */
+const LOOKS = 6;
 
 class Connection {
   #isDraining = false;
+  #looksLeft = 0;
   #cells;
   #commands;
   #listener;
   #outbox;
+  #replySlot = new ReplySlot();
   #worker;
 
   /**
@@ -47,6 +55,7 @@ class Connection {
     this.#outbox = new Outbox(overflow.port1);
     const ends = {
       outbox: this.#outbox.memory,
+      replySlot: this.#replySlot.memory,
       commands: commands.port2,
       overflow: overflow.port2,
     };
@@ -75,6 +84,7 @@ class Connection {
    * @param {any[]} [transfer]
    */
   send(command, transfer) {
+    if (command.type === 'reply' && this.#replySlot.offer(command, this.#cells[Cell.MAIL])) return;
     this.#commands.postMessage(command, transfer);
     Atomics.add(this.#cells, Cell.MAIL, 1);
   }
@@ -97,7 +107,9 @@ class Connection {
     // While results flow and more calls wait, gathering them for a moment saves most doorbells.
     const dozes = count > 0 && this.#listener.isBusy();
     if (dozes) this.#dozeTimer.refresh();
-    if (count < BATCH && this.#outbox.announce(dozes ? Reader.DOZING : Reader.WAITING)) return;
+    this.#looksLeft = count > 0 && !dozes ? LOOKS : this.#looksLeft - 1;
+    const mayRest = count < BATCH && this.#looksLeft <= 0;
+    if (mayRest && this.#outbox.announce(dozes ? Reader.DOZING : Reader.WAITING)) return;
     // Coming back by `setImmediate` lets sockets and timers run between batches.
     this.#isDraining = true;
     setImmediate(() => {

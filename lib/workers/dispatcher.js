@@ -26,6 +26,9 @@ const { WorkerSet } = require('./worker-set.js');
 /** @import { Request } from './work.js' */
 /** @import { WorkerHandle } from './worker-handle.js' */
 
+/** The milliseconds that a task is taken to need until one of its calls has ended. */
+const UNKNOWN_TIME = 0.1;
+
 class Dispatcher {
   /** @type {Set<WorkerCall>} Generators that nobody is waiting for. They let the process end. */
   #unawaited = new Set();
@@ -117,7 +120,7 @@ class Dispatcher {
     call.task = task;
     call.parcels = parcels;
     call.anchors = parcel.anchors;
-    call.expectedTime = (task ? work.threadTime : this.#oneOffTime).value;
+    call.expectedTime = (task ? work.threadTime : this.#oneOffTime).value || UNKNOWN_TIME;
     call.flags =
       (call.timed ? Flag.TIMED : 0) |
       (request.isChunk ? Flag.CHUNK : 0) |
@@ -138,7 +141,7 @@ class Dispatcher {
     if (call.permit) call.queuedAt = now();
     this.queue.add(call);
     this.#updateKeepAlive();
-    this.workers.attend(true);
+    this.workers.attend(call);
   }
 
   /**
@@ -161,7 +164,7 @@ class Dispatcher {
   refill() {
     this.#updateKeepAlive();
     this.queue.refill();
-    this.workers.attend(false);
+    this.workers.attend();
   }
 
   /**

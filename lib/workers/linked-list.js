@@ -8,16 +8,16 @@
 class LinkedList {
   /** @type {T | undefined} */
   first;
-  size = 0;
   /** @type {T | undefined} */
-  #last;
+  last;
+  size = 0;
 
   /** @param {T} item */
   add(item) {
-    item.previous = this.#last;
-    if (this.#last) this.#last.next = item;
+    item.previous = this.last;
+    if (this.last) this.last.next = item;
     else this.first = item;
-    this.#last = item;
+    this.last = item;
     this.size++;
   }
 
@@ -26,7 +26,7 @@ class LinkedList {
     if (item.previous) item.previous.next = item.next;
     else this.first = item.next;
     if (item.next) item.next.previous = item.previous;
-    else this.#last = item.previous;
+    else this.last = item.previous;
     item.previous = undefined;
     item.next = undefined;
     this.size--;

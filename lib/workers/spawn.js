@@ -50,7 +50,7 @@ function describeTerminals() {
 
 /**
  * @param {Spawn} spawn
- * @param {Pick<Setup, 'outbox' | 'commands' | 'overflow'>} ends The worker's ends of its connection.
+ * @param {Pick<Setup, 'outbox' | 'replySlot' | 'commands' | 'overflow'>} ends The worker's ends of its connection.
  */
 function spawnWorker({ slot, cells, queue, settings: pool, preloads, attempt }, ends) {
   startLibuv();

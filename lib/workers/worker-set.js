@@ -15,6 +15,7 @@ const { SHORT_GRACE, WorkerHandle } = require('./worker-handle.js');
 
 /** @import { Dispatcher } from './dispatcher.js' */
 /** @import { State } from './lifecycle.js' */
+/** @import { WorkerCall } from './worker-call.js' */
 /** @import { Command } from './shared/protocol.js' */
 
 /** For each thread, the most workers that may be stuck, and the most that may be draining. */
@@ -22,6 +23,8 @@ const RETIRED_PER_THREAD = 8;
 const SLOTS = 2 * RETIRED_PER_THREAD * MAX_THREADS;
 /** How long a waiting task and a sleeping worker may coexist, in milliseconds. */
 const RESCUE_PERIOD = 2;
+/** About how long a sleeping worker takes to wake, in milliseconds. */
+const WAKE_TIME = 0.05;
 const FIRST_BACKOFF = 10;
 const LONGEST_BACKOFF = 1000;
 /** After this many workers in a row fail to start, waiting tasks are rejected. */
@@ -116,9 +119,10 @@ class WorkerSet {
 
   /**
    * Sees to it that waiting tasks get a worker. It is called whenever something has changed.
-   * @param {boolean} isNew Whether that change is the arrival of a call.
+   * @param {WorkerCall} [arrival] The new call, if that is the change.
    */
-  attend(isNew) {
+  attend(arrival) {
+    const isNew = arrival !== undefined;
     // The dispatcher has done this for a new call.
     if (!isNew && this.#threads > 0) this.followSettings();
     if (isNew) this.#patrolTimer ??= later(this.#patrol, PATROL_PERIOD);
@@ -129,6 +133,10 @@ class WorkerSet {
         sleeper = worker;
     }
     if (!sleeper && this.#open.length >= this.#threads) return;
+    if (sleeper && arrival && this.#isKeepingUp(arrival.queuedAt)) {
+      this.#rescueTimer ??= later(this.#rescue, RESCUE_PERIOD);
+      return;
+    }
     const { queue, executor } = this.#dispatcher;
     const waiting = queue.shared.length;
     if (waiting === 0) return;
@@ -142,6 +150,23 @@ class WorkerSet {
     const busy = this.#open.reduce((sum, worker) => sum + worker.active, 0);
     const demand = Math.max(executor.calls.size - executor.held, busy + 1);
     if (this.#open.length < demand && this.#room() > 0) this.#add();
+  }
+
+  /**
+   * Whether a worker that is awake is likely to get through the queue before a sleeper would be up.
+   * If it does not, the rescue timer wakes the others.
+   * @param {number} time
+   */
+  #isKeepingUp(time) {
+    const { queue } = this.#dispatcher;
+    if (queue.expectedTime >= WAKE_TIME) queue.sweep();
+    for (const { cells, calls } of this.#open) {
+      if (cells[Cell.ACTIVITY] !== Activity.AWAKE) continue;
+      const latest = calls.last;
+      if (latest && time - latest.queuedAt > RESCUE_PERIOD) continue;
+      if (queue.expectedTime + (latest?.expectedTime ?? 0) < WAKE_TIME) return true;
+    }
+    return false;
   }
 
   /** The workers that are about to look at the queue. Waking one more would only take a core. */

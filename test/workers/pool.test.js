@@ -33,7 +33,16 @@ test('a slow task holds back neither queued tasks nor finished results', async (
   await slow;
 });
 
-test('nor does one that turns slow after an await', async () => {
+test('a task that has always been brief still gets both workers when it is not', async () => {
+  const arrived = Nexus.atomic();
+  const maybeMeet = Nexus.task((isSlow) => (isSlow ? meet(arrived, 2) : 0));
+  await Nexus.warm(maybeMeet);
+  for (let call = 0; call < 2000; call++) await maybeMeet(false);
+  await Promise.all([maybeMeet(true), maybeMeet(true)]);
+  assert.equal(arrived.value, 2);
+});
+
+test('a task that turns slow after an await holds back no other', async () => {
   const [gate, blocked] = [Nexus.atomic(), Nexus.atomic()];
   const slow = Nexus.run(async () => {
     await sleep(5);

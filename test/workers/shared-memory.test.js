@@ -1,6 +1,6 @@
 'use strict';
 
-// The queue and the outbox by themselves: against a simple model, and with real threads racing.
+// The queue, the outbox and the reply slot: against a simple model, and with real threads racing.
 
 const assert = require('node:assert/strict');
 const { once } = require('node:events');
@@ -9,6 +9,7 @@ const { MessageChannel, Worker } = require('node:worker_threads');
 const fc = require('fast-check');
 const { Outbox, Reader } = require('../../lib/workers/shared/outbox.js');
 const { Queue, SLOTS, unpack } = require('../../lib/workers/shared/queue.js');
+const { ReplySlot } = require('../../lib/workers/shared/reply-slot.js');
 const { parcelOf, textOf } = require('../fixtures/shared-memory.js');
 const { SEED, dice, effort } = require('../stress/support.js');
 const { fixture } = require('../support/child.js');
@@ -151,4 +152,35 @@ test('a reader that waits for the doorbell misses no report of a racing writer',
   await once(worker, 'exit');
   port1.close();
   assert.equal(next, total);
+});
+
+const replyOf = (request, size) => ({
+  type: 'reply',
+  request,
+  kind: size,
+  delivery: { parcel: parcelOf(request, size) },
+});
+
+test('the reply slot takes one small reply, and none that would overtake a command', () => {
+  const main = new ReplySlot();
+  const worker = new ReplySlot(main.memory);
+  assert.equal(main.offer(replyOf(1, 10), 0), false);
+  worker.open(3);
+  assert.equal(main.offer(replyOf(2, 10), 4), false);
+  assert.equal(main.offer(replyOf(3, 5000), 3), false);
+  assert.equal(main.offer(replyOf(4, 10), 3), true);
+  worker.open(3);
+  assert.equal(main.offer(replyOf(5, 10), 3), false);
+  assert.deepEqual([worker.close().request, worker.close()], [4, undefined]);
+});
+
+test('a racing worker gets, whole and once, just the replies that the slot took', async () => {
+  const [slot, roll, taken] = [new ReplySlot(), dice(), []];
+  const done = new Int32Array(new SharedArrayBuffer(4));
+  const collected = once(racer({ role: 'collect', memory: slot.memory, done }), 'message');
+  for (let request = 0; taken.length < effort(100, 20_000); request++) {
+    if (slot.offer(replyOf(request, 1 + roll(4000)), 7)) taken.push(request);
+  }
+  Atomics.store(done, 0, 1);
+  assert.deepEqual((await collected)[0], taken);
 });

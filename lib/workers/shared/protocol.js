@@ -202,6 +202,7 @@ const NO_PARCELS = [];
  * @property {SharedArrayBuffer} cells Those of all the pool's workers.
  * @property {SharedArrayBuffer} queue
  * @property {SharedArrayBuffer} outbox
+ * @property {SharedArrayBuffer} replySlot
  * @property {MessagePort} commands Carries commands down, and the outbox's doorbell up.
  * @property {MessagePort} overflow Carries the parcels that do not fit the outbox.
  */

@@ -6,6 +6,7 @@ const { getEnvironmentData, receiveMessageOnPort, workerData } = require('node:w
 const { recycle } = require('../../values/bytes.js');
 const { Outbox } = require('../shared/outbox.js');
 const { COMMAND, Cell, Report, cellsOf } = require('../shared/protocol.js');
+const { ReplySlot } = require('../shared/reply-slot.js');
 
 /** @import { Parcel } from '../../values/tags.js' */
 /** @import { Command, Setup } from '../shared/protocol.js' */
@@ -16,6 +17,7 @@ const setup = workerData.nexusParallel;
 const command = /** @type {{ preload: string } | undefined} */ (getEnvironmentData(COMMAND));
 const cells = cellsOf(setup.cells, setup.slot);
 const outbox = new Outbox(setup.overflow, setup.outbox);
+const replySlot = new ReplySlot(setup.replySlot);
 
 /** @type {Map<Command['type'], (command: any) => void>} */
 const handlers = new Map();
@@ -33,6 +35,8 @@ function onCommand(type, handler) {
 
 /** @param {Command} command */
 function obey(command) {
+  // A reply in shared memory is older than any command on the port.
+  collectReply();
   handlers.get(command.type)?.(command);
 }
 
@@ -41,9 +45,19 @@ function listen() {
   setup.commands.on('message', obey);
 }
 
+/** Lets a reply come through shared memory. `collectReply` has to follow before the worker sleeps. */
+function expectReply() {
+  replySlot.open(mailRead);
+}
+
+function collectReply() {
+  const reply = replySlot.close();
+  if (reply) handlers.get('reply')?.(reply);
+}
+
 /** Whether a command may have come since `readMail` last looked. */
 function hasMail() {
-  return Atomics.load(cells, Cell.MAIL) !== mailRead;
+  return replySlot.isFilled || Atomics.load(cells, Cell.MAIL) !== mailRead;
 }
 
 /** Obeys the commands that have come, without waiting for the event loop. */
@@ -85,4 +99,17 @@ function flush() {
   if (outbox.hasUnannounced) ring();
 }
 
-module.exports = { cells, command, flush, hasMail, listen, onCommand, readMail, ring, send, setup };
+module.exports = {
+  cells,
+  collectReply,
+  command,
+  expectReply,
+  flush,
+  hasMail,
+  listen,
+  onCommand,
+  readMail,
+  ring,
+  send,
+  setup,
+};

@@ -10,6 +10,8 @@ const { Queue, unpack } = require('../shared/queue.js');
 const { discardInstance, prepareAndRun, readyInstance } = require('./definitions.js');
 const {
   cells,
+  collectReply,
+  expectReply,
   flush,
   hasMail,
   listen,
@@ -20,7 +22,7 @@ const {
   setup,
 } = require('./parent.js');
 const { followTimeZone } = require('./process.js');
-const { isOverShare } = require('./share.js');
+const { isAnotherPolling, isOverShare } = require('./share.js');
 const { busyClock, noteCompany } = require('./thread-time.js');
 const { WorkerJob } = require('./worker-job.js');
 
@@ -88,6 +90,7 @@ function work() {
     if (sleep(isWilling)) break;
   }
   isScheduled = false;
+  collectReply();
   if (hasMore) schedule();
 }
 
@@ -133,9 +136,12 @@ function takeAssigned() {
 /** Whether a task or a reply came while polling. */
 function spin() {
   if (!setup.maySpin || (jobs.size > 0 && awaitedReplies === 0) || !mayClaim()) return false;
+  if (awaitedReplies > 0) expectReply();
+  else if (isAnotherPolling()) return false;
   let hasNews = false;
   for (const end = now() + SPIN; !hasNews && now() < end; )
     hasNews = queue.length > 0 || (awaitedReplies > 0 && hasMail());
+  if (awaitedReplies > 0) collectReply();
   return hasNews;
 }
 
@@ -228,7 +234,9 @@ function findJob(id) {
  */
 function countAwaitedReplies(change) {
   awaitedReplies += change;
-  if (change > 0) schedule();
+  if (change < 0) return;
+  expectReply();
+  schedule();
 }
 
 onCommand('wake', ({ force }) => {

@@ -22,4 +22,13 @@ function isOverShare(waiting) {
   return cells[Cell.ACTIVE] - cells[Cell.DETACHED] >= Math.ceil(tasks / workers);
 }
 
-module.exports = { isOverShare };
+/** Whether a worker that ranks before this one is awake with nothing to do. One is enough to poll. */
+function isAnotherPolling() {
+  for (let at = Cell.COUNT; at <= setup.slot * Cell.COUNT; at += Cell.COUNT) {
+    const isIdle = everyone[at + Cell.ACTIVE] === 0 && !everyone[at + Cell.RETIRED];
+    if (isIdle && everyone[at + Cell.ACTIVITY] === Activity.AWAKE) return true;
+  }
+  return false;
+}
+
+module.exports = { isAnotherPolling, isOverShare };
