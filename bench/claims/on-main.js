@@ -30,6 +30,14 @@ module.exports = async () => {
     11,
   );
   const value = ratio(...Object.values(samples));
-  const targets = [{ label: "Times an empty task's", value, atMost: 2 }];
+  const targets = [
+    {
+      label: "Times an empty task's",
+      value,
+      atMost: 2,
+      ours: 'A call through onMain',
+      rival: 'An empty task',
+    },
+  ];
   return [{ title: 'Microseconds a round trip', samples, targets }];
 };
