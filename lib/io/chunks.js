@@ -12,7 +12,7 @@ const CHUNK_SIZE = 1024 * 1024;
  * @returns {Buffer}
  */
 function chunkBytes(chunk) {
-  const hint = typeof chunk === 'string' ? ' (a UTF8StringFilter mutex strings into bytes)' : '';
+  const hint = typeof chunk === 'string' ? ' (a UTF8StringFilter turns strings into bytes)' : '';
   return checkBytes('The chunk', chunk, `bytes${hint}`);
 }
 

@@ -176,7 +176,7 @@ impl Dispatcher {
     #[napi(catch_unwind)]
     pub fn drain<'env>(&self, env: &'env Env, mut rows: Float64ArraySlice) -> Result<Array<'env>> {
         // SAFETY: `lib/native/channel.js` owns this array and shares it with no thread, and no
-        // JavaScript pipelines before this call returns.
+        // JavaScript runs before this call returns.
         self.channel.drain(env, unsafe { rows.as_mut() })
     }
 

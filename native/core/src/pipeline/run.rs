@@ -37,7 +37,7 @@ impl From<Summary> for Value {
 
 type Part<'a> = BoxFuture<'a, Result<()>>;
 
-/// Pipelines until every part is at rest, even after a failure, and gives the first failure.
+/// Runs until every part is at rest, even after a failure, and gives the first failure.
 pub async fn run(
     pipeline: Pipeline,
     context: &Context,
@@ -151,7 +151,7 @@ async fn convert(
     Ok(())
 }
 
-/// Pipelines a filter's call on the CPU pool, and gives its result and its output.
+/// Runs a filter's call on the CPU pool, and gives its result and its output.
 async fn work<T: Send + 'static>(
     context: &Context,
     mut output: Vec<u8>,
