@@ -14,7 +14,7 @@ const { Uncloneable } = require('../values/uncloneable.js');
 /**
  * The data of a job. `v` and `caller` mean the same in every version, so that any worker can tell a
  * caller that it cannot read the rest.
- * @typedef {object} Order
+ * @typedef {object} JobData
  * @property {number} v
  * @property {string} caller Names the stream that the reply goes to.
  * @property {string} [module] The name under which workers know it. Built-in tasks have none.
@@ -132,7 +132,7 @@ function checkVersion(what, version, reader, names) {
 /**
  * The fields of a job that hold its arguments.
  * @param {readonly unknown[]} args
- * @returns {Pick<Order, 'v' | 'args' | 'types'>}
+ * @returns {Pick<JobData, 'v' | 'args' | 'types'>}
  */
 function packCall(args) {
   return pack(
@@ -166,9 +166,9 @@ function callerOf(data) {
 
 /**
  * @param {any} data
- * @returns {Order}
+ * @returns {JobData}
  */
-function readOrder(data) {
+function readJobData(data) {
   checkVersion('job', data.v, 'worker', data.types);
   const { module = '', task, args, timeout = 0 } = data;
   const hasTexts = [module, task, args].every((field) => typeof field === 'string');
@@ -264,7 +264,7 @@ module.exports = {
   callerOf,
   packArguments,
   packCall,
-  readOrder,
+  readJobData,
   readReply,
   repliesKey,
   unpackArguments,

@@ -8,11 +8,11 @@ const qrcode = require('../tasks/qrcode/index.js');
 const { offload, requestFor } = require('../workers/index.js');
 const { start } = require('../workers/work.js');
 const { BUILT_INS } = require('./built-ins.js');
-const { readOrder, unpackArguments, writeReply } = require('./format.js');
+const { readJobData, unpackArguments, writeReply } = require('./format.js');
 const { isExportName } = require('./names.js');
 
 /** @import { CallOptions } from '../../index.js' */
-/** @import { Order as JobData } from './format.js' */
+/** @import { JobData } from './format.js' */
 
 const thread = offload(require.resolve('./thread.js'));
 const { work } = requestFor(thread.run);
@@ -61,7 +61,7 @@ async function runBuiltIn({ task, args }, control) {
  */
 async function runJob(data, modules, signal) {
   try {
-    const job = readOrder(data);
+    const job = readJobData(data);
     const control = { signal, timeout: job.timeout };
     if (job.module === undefined) return await runBuiltIn(job, control);
     const file = modules.get(job.module);

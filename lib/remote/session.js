@@ -12,7 +12,7 @@ const { isRefusal } = require('./endpoint.js');
 const { abortChannel, repliesKey } = require('./format.js');
 const { JobMonitor } = require('./job-monitor.js');
 
-/** @import { Order as JobData } from './format.js' */
+/** @import { JobData } from './format.js' */
 /** @import { Endpoint } from './endpoint.js' */
 
 /**

@@ -7,7 +7,7 @@ const format = require('../../lib/remote/format.js');
 const stored = require('../fixtures/remote/format-1.json');
 const values = require('../fixtures/remote/values.js');
 
-const { packArguments, readOrder, readReply, unpackArguments, writeReply } = format;
+const { packArguments, readJobData, readReply, unpackArguments, writeReply } = format;
 const SEEDED = { seed: 7, numRuns: 500 };
 
 const anything = fc.anything({
@@ -86,7 +86,7 @@ test('a typed array that this Node lacks is named, and no other global stands in
 });
 
 test('another version is refused by its number', () => {
-  assert.throws(() => readOrder({ ...stored.job, v: 2 }), /job has format version 2.*Upgrade/);
+  assert.throws(() => readJobData({ ...stored.job, v: 2 }), /job has format version 2.*Upgrade/);
   const [succeeded, error] = readReply(Buffer.of(2, 1, 0));
   assert.equal(succeeded, false);
   assert.match(error.message, /reply has format version 2.*Upgrade/);
@@ -94,7 +94,7 @@ test('another version is refused by its number', () => {
 
 test('a malformed job or reply is a format error', () => {
   for (const change of [{ task: 1 }, { module: null }, { args: [] }, { timeout: '1' }]) {
-    assert.throws(() => readOrder({ ...stored.job, ...change }), { code: 'ERR_NEXUS_FORMAT' });
+    assert.throws(() => readJobData({ ...stored.job, ...change }), { code: 'ERR_NEXUS_FORMAT' });
   }
   for (const bytes of [[], [1], [1, 1], [1, 1, 255], [1, 1, 0, 0]]) {
     const [succeeded, error] = readReply(Buffer.from(bytes));
