@@ -1,5 +1,9 @@
 'use strict';
 
+// The conversion of convert.js with Chinese text, and the same rivals.
+// Before each timed run of every contender, files of the same size are written and deleted, so that no
+// run pays for memory that a virtual machine has given back to its host.
+
 const { compare } = require('../io/compare.js');
 
 module.exports = async () => [

@@ -1,5 +1,13 @@
 'use strict';
 
+// The conversion of convert.js at 100 MB and at 1 GB, which needs 9 GB of free disk.
+// Before each timed run of every contender, files of the same size are written and deleted, so that no
+// run pays for memory that a virtual machine has given back to its host.
+//
+// The 8 GB of output are more than the system holds back from the disk, so time is not in proportion,
+// for the writes alone either. The second table leaves the disk out. Extra memory is the peak of one
+// run in a fresh process.
+
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
@@ -14,7 +22,13 @@ const [SMALL, LARGE] = ['nexus-parallel, 100 MB', 'nexus-parallel, 1 GB'];
 
 function growth(samples) {
   const value = ratio(samples[LARGE], samples[SMALL]);
-  return { label: 'Time for 1 GB over time for 100 MB', value, atMost: 12 };
+  return {
+    label: 'Time for 1 GB over time for 100 MB',
+    value,
+    atMost: 12,
+    ours: LARGE,
+    rival: SMALL,
+  };
 }
 
 module.exports = async () => {
@@ -47,7 +61,7 @@ module.exports = async () => {
   const discard = (input) => async () => (await timed(() => nexus(input, nowhere), [])).time;
   const discarded = await interleave({ [SMALL]: discard(small), [LARGE]: discard(large) }, 11);
 
-  const peak = { label: 'Extra MB at 1 GB', value: memory[LARGE][0], atMost: 128 };
+  const peak = { label: 'Extra MB at 1 GB', value: memory[LARGE][0], atMost: 128, ours: LARGE };
   return [
     { title: 'Milliseconds', samples, targets: [growth(samples)] },
     { title: 'Milliseconds, to the null device', samples: discarded, targets: [growth(discarded)] },

@@ -1,5 +1,14 @@
 'use strict';
 
+// 100 MB of mostly ASCII text goes from UTF-8 to four UTF-16 files. The rivals are Node's streams and
+// iconv-lite, each with 64 KiB and with 1 MiB chunks, and the fastest counts. Times run from opening the
+// files to closing them; the files stay in the page cache. "The writes alone" puts as many bytes into
+// four files and converts nothing, which is the limit.
+//
+// Nothing warms memory here. A virtual machine may give idle memory back to its host, and a plain write
+// into such memory takes four to ten times as long, so the ranges are wide. The target is three times
+// the fastest rival, or else within 10% of the writes alone.
+
 const { median } = require('../harness/measure.js');
 const { ratio } = require('../harness/report.js');
 const { compare } = require('../io/compare.js');
@@ -13,10 +22,11 @@ module.exports = async () => {
     label: 'Or else: time over that of the writes alone',
     value: overWrites,
     atMost: 1.1,
+    rival: 'The writes alone',
   });
   const streams = Object.keys(busy).filter((name) => name.startsWith('Node streams'));
-  const least = Math.min(...streams.map((name) => median(busy[name])));
-  const value = (100 * median(busy['nexus-parallel'])) / least;
-  const targets = [{ label: "Percent of Node streams' busy time", value, atMost: 5 }];
+  const [rival] = streams.sort((a, b) => median(busy[a]) - median(busy[b]));
+  const value = (100 * median(busy['nexus-parallel'])) / median(busy[rival]);
+  const targets = [{ label: "Percent of Node streams' busy time", value, atMost: 5, rival }];
   return [table, { title: 'Milliseconds that the event loop is busy', samples: busy, targets }];
 };

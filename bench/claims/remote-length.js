@@ -1,5 +1,9 @@
 'use strict';
 
+// From what length a task pays for going through Redis: the same arithmetic on the local pool and on a
+// worker, 16 calls in flight. Caller, Redis and worker share the cores, so what is lost is their
+// overhead. There is no network delay. It needs redis-server.
+
 const assert = require('node:assert/strict');
 const Nexus = require('../../lib/index.js');
 const { startRedis } = require('../../test/support/redis.js');

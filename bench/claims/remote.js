@@ -1,5 +1,11 @@
 'use strict';
 
+// An echo through one Redis on loopback, with one worker process that holds 64 jobs at once. The rival
+// is the fastest of three ways to get a result from BullMQ alone. It needs redis-server.
+//
+// BullMQ's worker answers on its event loop. Ours hands each job to a thread, and with an empty task
+// that is most of the gap. Each thread also compiles its own code, which slows the first rounds.
+
 const assert = require('node:assert/strict');
 const { randomBytes } = require('node:crypto');
 const { startRedis } = require('../../test/support/redis.js');
@@ -31,9 +37,9 @@ module.exports = async () => {
     const rate = (call) => async () =>
       1e6 / (await timePerCall(() => call(value), { inFlight, milliseconds }));
     const samples = await interleave(mapValues(calls, rate), 9);
-    const [first, ...others] = Object.values(samples).map(median);
-    const share = first / Math.max(...others);
-    const targets = [{ label: "Times bare BullMQ's best rate", value: share, atLeast: 0.9 }];
+    const [rival] = Object.keys(rivals).sort((a, b) => median(samples[b]) - median(samples[a]));
+    const share = median(samples['nexus-parallel']) / median(samples[rival]);
+    const targets = [{ label: "Times bare BullMQ's best rate", value: share, atLeast: 0.9, rival }];
     return { title, samples, targets };
   };
   return [

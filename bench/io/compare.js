@@ -41,9 +41,9 @@ async function compare({ kind, atOnce, rounds, atLeast, warm = true }) {
   const [time, busy] = ['time', 'busy'].map((key) =>
     mapValues(runs, (list) => list.map((run) => run[key])),
   );
-  const fastest = Math.min(...Object.keys(RIVALS).map((name) => median(time[name])));
-  const value = fastest / median(time['nexus-parallel']);
-  const targets = [{ label: 'Times as fast as the fastest rival', value, atLeast }];
+  const [rival] = Object.keys(RIVALS).sort((a, b) => median(time[a]) - median(time[b]));
+  const value = median(time[rival]) / median(time['nexus-parallel']);
+  const targets = [{ label: 'Times as fast as the fastest rival', value, atLeast, rival }];
   return { table: { title: 'Milliseconds', samples: time, targets }, busy };
 }
 

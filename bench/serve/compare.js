@@ -1,6 +1,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const { availableParallelism } = require('node:os');
 const { interleave, mapValues } = require('../harness/measure.js');
 const { ratio } = require('../harness/report.js');
 const { requestsPerSecond } = require('../harness/wrk.js');
@@ -8,7 +9,7 @@ const { burn, roundsFor } = require('./burn.js');
 const { Contenders } = require('./contenders.js');
 
 /**
- * Measures every contender on one route.
+ * Measures every contender on one route. Each `over…` is the start of a target: our rate over a rival's.
  * @param {'/burn' | '/trivial'} route
  * @param {string} [script] For wrk.
  */
@@ -24,10 +25,11 @@ async function compare(route, script) {
       mapValues(urls, (url) => () => requestsPerSecond(url, load)),
       6,
     );
-    const over = (name) => ratio(samples['nexus-parallel'], samples[name]);
-    const overNginx = over('pm2 behind nginx');
-    const overRivals = Math.min(over('node:cluster'), overNginx);
-    return { samples, overOne: over('One process'), overNginx, overRivals };
+    const over = (rival) => ({ rival, value: ratio(samples['nexus-parallel'], samples[rival]) });
+    const [overCluster, overNginx] = ['node:cluster', 'pm2 behind nginx'].map(over);
+    const overRivals = overCluster.value < overNginx.value ? overCluster : overNginx;
+    const overOne = { ...over('One process'), threads: `${availableParallelism()} against 1` };
+    return { samples, overOne, overNginx, overRivals };
   } finally {
     await contenders.stop();
   }
