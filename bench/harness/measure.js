@@ -26,16 +26,22 @@ async function interleave(contenders, rounds) {
   return samples;
 }
 
+/** The microseconds of CPU time that all threads of this process have used so far. */
+function cpuTime() {
+  const { user, system } = process.cpuUsage();
+  return user + system;
+}
+
 /**
  * Keeps `inFlight` calls going for a while.
  * @param {(index: number) => Promise<unknown>} call
  * @param {{ inFlight: number, milliseconds?: number }} options
- * @returns {Promise<number>} Microseconds a call.
+ * @returns {Promise<{ time: number, cpu: number }>} Microseconds a call, by the clock and of CPU.
  */
-async function timePerCall(call, { inFlight, milliseconds = 1000 }) {
+async function costPerCall(call, { inFlight, milliseconds = 1000 }) {
   let calls = 0;
   let going = true;
-  const start = performance.now();
+  const [start, startCpu] = [performance.now(), cpuTime()];
   const lane = async () => {
     while (going) {
       await call(calls++);
@@ -44,7 +50,16 @@ async function timePerCall(call, { inFlight, milliseconds = 1000 }) {
     }
   };
   await Promise.all(Array.from({ length: inFlight }, lane));
-  return ((performance.now() - start) * 1000) / calls;
+  const elapsed = (performance.now() - start) * 1000;
+  return { time: elapsed / calls, cpu: (cpuTime() - startCpu) / calls };
+}
+
+/**
+ * The `time` of `costPerCall`.
+ * @param {Parameters<typeof costPerCall>} args
+ */
+async function timePerCall(...args) {
+  return (await costPerCall(...args)).time;
 }
 
 /**
@@ -59,4 +74,15 @@ function mapValues(object, change) {
   );
 }
 
-module.exports = { interleave, mapValues, median, timePerCall };
+/**
+ * Takes one figure from each round, where a round measures several.
+ * @template T
+ * @template {keyof T} K
+ * @param {Record<string, T[]>} results From `interleave`.
+ * @param {K} field
+ */
+function column(results, field) {
+  return mapValues(results, (rounds) => rounds.map((round) => round[field]));
+}
+
+module.exports = { column, costPerCall, cpuTime, interleave, mapValues, median, timePerCall };
