@@ -1,5 +1,8 @@
 'use strict';
 
+// The peak memory of a fresh process that is given 64 uploads at once and resizes them all to 720 px,
+// with a thread a core. The files are those of the image benchmark.
+
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const os = require('node:os');
@@ -27,7 +30,7 @@ module.exports = async () => {
     tables.push({
       title: `Peak MiB, 64 ${format.toUpperCase()}s of ${(bytes.length / 1e6).toFixed(1)} MB`,
       samples,
-      targets: [{ label: "Peak over sharp's", value, atMost: 1.5 }],
+      targets: [{ label: "Peak over sharp's", rival: 'sharp', value, atMost: 1.5 }],
     });
   }
   return tables;

@@ -2,8 +2,6 @@
 
 mod gif;
 mod jpeg;
-mod jpeg_frame;
-mod jpeg_scans;
 mod png;
 mod signature;
 mod webp;
@@ -130,7 +128,7 @@ impl OutputFormat {
 
     pub fn max_side(self) -> u32 {
         match self {
-            Self::Jpeg => 65_500,
+            Self::Jpeg => jpeg::MAX_SIDE,
             Self::Png => super::MAX_INPUT_SIDE,
             Self::WebP => 16_383,
         }
@@ -150,7 +148,7 @@ impl OutputFormat {
         cancel.check()?;
         let mut file = OutputBuffer { bytes: Vec::new(), cancel, failure: None };
         let outcome = match self {
-            Self::Jpeg => jpeg::encode(picture, quality, &mut file).map_err(Error::internal),
+            Self::Jpeg => jpeg::encode(picture, quality, &mut file),
             Self::Png => png::encode(picture, &mut file).map_err(Error::internal),
             Self::WebP => webp::encode(picture, quality, &mut file),
         };
