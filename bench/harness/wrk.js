@@ -8,9 +8,10 @@ const { promisify } = require('node:util');
  * generator in Node would.
  * @param {string} url
  * @param {{ connections: number, seconds: number, script?: string }} options
- * @returns {Promise<number>} Requests a second. Any failed request is an error.
+ * @returns {Promise<{ rate: number, requests: number }>} Requests a second, and in all. Any failed
+ *   request is an error.
  */
-async function requestsPerSecond(url, { connections, seconds, script }) {
+async function saturate(url, { connections, seconds, script }) {
   const args = ['-t1', `-c${connections}`, `-d${seconds}s`, '--timeout', '20s', url];
   const { stdout } = await promisify(execFile)(
     'wrk',
@@ -19,7 +20,18 @@ async function requestsPerSecond(url, { connections, seconds, script }) {
     throw error.code === 'ENOENT' ? new Error('This benchmark needs wrk on the PATH') : error;
   });
   if (/Non-2xx|Socket errors/.test(stdout)) throw new Error(`Requests failed:\n${stdout}`);
-  return Number(/Requests\/sec:\s+([\d.]+)/.exec(stdout)[1]);
+  return {
+    rate: Number(/Requests\/sec:\s+([\d.]+)/.exec(stdout)[1]),
+    requests: Number(/(\d+) requests in/.exec(stdout)[1]),
+  };
 }
 
-module.exports = { requestsPerSecond };
+/**
+ * The `rate` of `saturate`.
+ * @param {Parameters<typeof saturate>} args
+ */
+async function requestsPerSecond(...args) {
+  return (await saturate(...args)).rate;
+}
+
+module.exports = { requestsPerSecond, saturate };

@@ -1,9 +1,12 @@
 'use strict';
 
-const { interleave, mapValues } = require('../harness/measure.js');
+const { column, interleave, mapValues } = require('../harness/measure.js');
+const { ratio } = require('../harness/report.js');
 const { startServer } = require('../harness/server.js');
 
 const OURS = 'nexus-parallel';
+/** The threads that serve sockets. Both sides also have a pool for files. */
+const THREADS = 'the loop and I/O threads against the loop';
 
 /**
  * Starts our server and Node's, and lends `work` a way to measure them by turns.
@@ -16,14 +19,37 @@ async function withServers(protocol, files, work) {
   const servers = { [OURS]: await start('ours'), [rival]: await start('node') };
   const compare = (measure, rounds) =>
     interleave(
-      mapValues(servers, (server) => () => measure(server.url)),
+      mapValues(servers, (server) => () => measure(server.url, server)),
       rounds,
     );
   try {
-    return await work(compare, rival, servers[OURS].url);
+    return await work(compare, rival, servers[OURS]);
   } finally {
     for (const server of Object.values(servers)) server.stop();
   }
 }
 
-module.exports = { OURS, withServers };
+/**
+ * Adds `cpu` to the result of a load: the server's microseconds of CPU time a request.
+ * @param {(url: string) => Promise<{ requests: number }>} load
+ */
+function withCpu(load) {
+  return async (url, server) => {
+    const start = await server.cpuTime();
+    const result = await load(url);
+    return { ...result, cpu: ((await server.cpuTime()) - start) / result.requests };
+  };
+}
+
+/**
+ * @param {string} title
+ * @param {Record<string, { cpu: number }[]>} results
+ * @param {string} rival
+ */
+function cpuTable(title, results, rival) {
+  const samples = column(results, 'cpu');
+  const value = ratio(samples[OURS], samples[rival]);
+  return { title, samples, targets: [{ label: `Share of ${rival}'s CPU time`, rival, value }] };
+}
+
+module.exports = { OURS, THREADS, cpuTable, withCpu, withServers };

@@ -5,6 +5,7 @@
 const fs = require('node:fs');
 const { Transform, pipeline } = require('node:stream');
 const { StringDecoder } = require('node:string_decoder');
+const { answerParent } = require('../harness/server.js');
 
 const [side, protocol, smallFile, largeFile] = process.argv.slice(2);
 const GREETING = 'Hello, world!';
@@ -51,5 +52,5 @@ function node() {
   server.listen(0, '127.0.0.1', BACKLOG, () => process.send(server.address().port));
 }
 
-process.on('disconnect', () => process.exit());
+answerParent();
 ({ ours, node })[side]();

@@ -2,7 +2,7 @@
 
 const { startServer } = require('../harness/server.js');
 const { assertScansAs, link } = require('./links.js');
-const { buildBaseline } = require('./neon.js');
+const { buildAddon } = require('../harness/addon.js');
 
 const NAMES = {
   constant: 'a constant reply',
@@ -14,7 +14,7 @@ const NAMES = {
 
 /** Starts a server for each contender, and checks that its code scans as the text asked for. */
 async function startContenders() {
-  buildBaseline();
+  buildAddon('neon-baseline');
   /** @type {Record<string, Awaited<ReturnType<typeof startServer>>>} */
   const servers = {};
   for (const [kind, name] of Object.entries(NAMES)) {

@@ -6,7 +6,7 @@ const express = require('express');
 const { serve } = require('../harness/server.js');
 const { tunedPiscina } = require('../workers/rivals.js');
 const { link } = require('./links.js');
-const { loadBaseline } = require('./neon.js');
+const { loadAddon } = require('../harness/addon.js');
 
 /** @type {Record<string, () => Promise<(text: string) => string | Promise<string>>>} */
 const DRAWERS = {
@@ -20,7 +20,7 @@ const DRAWERS = {
     const pool = tunedPiscina(require.resolve('./piscina-worker.js'));
     return (text) => pool.run(text);
   },
-  neon: async () => loadBaseline().toDataURL,
+  neon: async () => loadAddon('neon-baseline').toDataURL,
 };
 
 DRAWERS[process.argv[2]]().then((toDataURL) => {
