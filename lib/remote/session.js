@@ -11,6 +11,7 @@ const { clearTimeout, setTimeout } = require('../timers.js');
 const { isRefusal } = require('./endpoint.js');
 const { abortChannel, repliesKey } = require('./format.js');
 const { JobMonitor } = require('./job-monitor.js');
+const { JobWriter } = require('./job-writer.js');
 
 /** @import { JobData } from './format.js' */
 /** @import { Endpoint } from './endpoint.js' */
@@ -52,6 +53,7 @@ class Session {
   #commands;
   #reader;
   #queue;
+  #writer;
   #replies;
   #monitor;
 
@@ -86,6 +88,7 @@ class Session {
     this.#queue
       .waitUntilReady()
       .catch((error) => this.end(endpoint.failure('cannot be used', error)));
+    this.#writer = new JobWriter(this.#commands, this.#queue);
     this.#monitor = new JobMonitor({
       endpoint,
       redis: this.#reader,
@@ -105,12 +108,8 @@ class Session {
    * @returns {string} Its id.
    */
   send(request, waiter) {
-    // With an id of ours, an `add` that is sent again after a reconnection makes no second job.
     const jobId = `${this.#caller}-${++this.#lastNumber}`;
-    const name = request.module === undefined ? request.task : `${request.module}.${request.task}`;
-    const data = { caller: this.#caller, ...request };
-    const options = { jobId, removeOnComplete: true, removeOnFail: true };
-    const added = this.#queue.add(name, data, options).then(
+    const added = this.#writer.add(jobId, { caller: this.#caller, ...request }).then(
       () => {
         job.isAccepted = true;
       },
