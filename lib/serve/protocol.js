@@ -26,7 +26,7 @@ const COMMAND = 'NODE_NEXUS_SERVE';
  * @property {number} port
  * @property {string} address The port is bound on it. It is empty if the port is not bound yet.
  * @property {boolean} hasExplicitHost
- * @property {number} listenWait The milliseconds that an app with an export gets to call `listen`.
+ * @property {number} startTimeout
  * @property {number} parent Its process id.
  */
 

@@ -2,7 +2,7 @@
 
 const { NexusError } = require('../errors.js');
 const { threadCount } = require('../native/threads.js');
-const { clearTimeout, now, setTimeout } = require('../timers.js');
+const { MAX_DELAY, clearTimeout, now, setTimeout } = require('../timers.js');
 const { isLoopback, isWildcard } = require('./addresses.js');
 const { Balancer } = require('./balancer.js');
 const { Instance } = require('./instance.js');
@@ -19,8 +19,6 @@ const FIRST_DELAY = 100;
 const LONGEST_DELAY = 10_000;
 /** Once an instance has lived this long, the delay starts afresh. */
 const STABLE_AFTER = 10_000;
-/** The milliseconds for which a busy app with an export may still name a host, at the first start. */
-const LISTEN_WAIT = 2000;
 
 /**
  * A place for one instance, which outlasts it.
@@ -200,7 +198,7 @@ class Supervisor {
       port,
       address,
       hasExplicitHost: host !== undefined,
-      listenWait: address ? 0 : Math.min(LISTEN_WAIT, startTimeout / 4),
+      startTimeout: Math.min(startTimeout, MAX_DELAY),
       parent: process.pid,
     };
     const instance = new Instance(config, { ...slot.env, PORT: String(port) }, startTimeout);

@@ -79,6 +79,21 @@ for (const [kind, code] of [
   });
 }
 
+test('an export that asks for loopback long after loading is never exposed', {
+  skip,
+}, async (t) => {
+  const file = appThat(`module.exports = app;
+    setTimeout(() => server.listen(PORT, '127.0.0.1'), 600_000);`);
+  const server = await start(t, file, NO_HOST);
+  assert.deepEqual([server.host, await isOpen(server, OTHER)], ['127.0.0.1', false]);
+});
+
+test('an export whose host cannot be read is served on loopback', { skip }, async (t) => {
+  const file = appThat(`module.exports = app; console.error = () => {};
+    if (require.main === module) server.listen(PORT, require('./settings.js').host)`);
+  assert.equal((await start(t, file, NO_HOST)).host, '127.0.0.1');
+});
+
 test('an explicit host wins', { skip }, async (t) => {
   const file = appThat(`server.listen(PORT, '127.0.0.1')`);
   const server = await start(t, file, { host: OTHER, instances: 1 });

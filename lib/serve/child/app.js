@@ -5,10 +5,9 @@
 const { runInNewContext } = require('node:vm');
 const { SERVED_ENTRY } = require('../../capture/files.js');
 const { invalidArgument } = require('../../errors.js');
-const { clearTimeout, setTimeout } = require('../../timers.js');
+const { clearTimeout, setImmediate, setTimeout } = require('../../timers.js');
 const { loadFile } = require('../../workers/shared/load-file.js');
 const { packError } = require('../protocol.js');
-const { guardedHosts } = require('./guarded-host.js');
 const { locate } = require('./locate.js');
 const { isHttpServer } = require('./servers.js');
 
@@ -16,6 +15,10 @@ const { isHttpServer } = require('./servers.js');
 /** @import { Parent } from './parent.js' */
 /** @import { Servable, Servers } from './servers.js' */
 
+/** The milliseconds for which a busy app with an export may still call `listen`, at the first start. */
+const LISTEN_WAIT = 2000;
+/** The same for one that is going to name a host which its files do not show. */
+const UNKNOWN_HOST_WAIT = 30_000;
 /** The milliseconds after which an app that has no export and does not listen is reported. */
 const NOTICE_AFTER = 5000;
 /** The milliseconds that the parent gets to open the app's other ports, while the app seems idle. */
@@ -45,6 +48,7 @@ const isServable = (value) => typeof value === 'function' || isHttpServer(value)
  * `beforeExit` listeners do not hear of it, since the instance goes on.
  * @param {Promise<unknown>} interruption
  * @param {number} timeout
+ * @returns {Promise<boolean>} Whether it was interrupted.
  */
 async function waitUntilIdle(interruption, timeout = Infinity) {
   const { emit } = process;
@@ -57,13 +61,16 @@ async function waitUntilIdle(interruption, timeout = Infinity) {
     onIdle = resolve;
   });
   const timer = timeout === Infinity ? undefined : setTimeout(() => onIdle?.(), timeout).unref();
+  // Node emits `beforeExit` again only if the event loop has had another turn.
+  setImmediate(() => {});
   process.emit = emitUnlessIdle;
   process.channel?.unref();
-  await Promise.race([idle, interruption]);
+  const isInterrupted = await Promise.race([interruption.then(() => true), idle.then(() => false)]);
   process.channel?.ref();
   clearTimeout(timer);
   onIdle = undefined;
   if (process.emit === emitUnlessIdle) process.emit = emit;
+  return isInterrupted;
 }
 
 /**
@@ -79,6 +86,30 @@ function nothingToServe({ file }, servers, exported) {
     'an Express app, a request listener or an http.Server (as in `module.exports = app`)',
     exported,
   );
+}
+
+/**
+ * Chooses the host for the export of an app that has not asked for the port. Where its files leave
+ * that in doubt, it is loopback, since a port can be opened later but an exposure cannot be undone.
+ * @param {InstanceConfig} config
+ * @param {string} file
+ * @param {Servable} exported
+ * @param {Promise<unknown>} asked Resolves when the app asks after all.
+ */
+async function hostFor(config, file, exported, asked) {
+  const { UNKNOWN, plannedHost } = require('./planned-host.js');
+  const { host, isGuarded } = await plannedHost(file, exported, config.port);
+  if (host !== UNKNOWN) return host;
+  // A port that is in use already is not changed on a guess.
+  if (config.address) return undefined;
+  const wait = isGuarded ? 0 : Math.min(UNKNOWN_HOST_WAIT, config.startTimeout / 2);
+  const hasAsked = await waitUntilIdle(asked, wait);
+  if (!hasAsked && process.env.NEXUS_INSTANCE === '0') {
+    console.error(
+      `nexus: the host in the listen() of ${file} cannot be read from its code, so it is served on 127.0.0.1. Give serve a host to change that`,
+    );
+  }
+  return '127.0.0.1';
 }
 
 /**
@@ -107,9 +138,10 @@ async function startApp(config, servers, parent) {
 
   if (isServable(found)) {
     // The app may be connecting to something, and ask for loopback after that.
-    if (config.listenWait > 0) await waitUntilIdle(asked, config.listenWait);
-    if (!hasAsked)
-      await servers.serveExport(found, config.hasExplicitHost ? [] : guardedHosts(file));
+    if (!config.address) await waitUntilIdle(asked, Math.min(LISTEN_WAIT, config.startTimeout / 4));
+    const host =
+      hasAsked || config.hasExplicitHost ? undefined : await hostFor(config, file, found, asked);
+    if (!hasAsked) await servers.serveExport(found, host);
     return listening;
   }
 

@@ -59,7 +59,7 @@ class Servers extends EventEmitter {
   #byAddress = new Map();
   /** @type {http.Server | undefined} It takes the connections of any other address. */
   #main;
-  /** @type {{ value: Servable, server: http.Server, guardedHosts: (string | undefined)[] } | undefined} */
+  /** @type {{ value: Servable, server: http.Server, plannedHost: string | undefined } | undefined} */
   #export;
   /** @type {Promise<unknown>} The parent is asked for one binding at a time. */
   #lastBind = Promise.resolve();
@@ -92,11 +92,11 @@ class Servers extends EventEmitter {
   /**
    * Serves the export of an app that has not asked for the port.
    * @param {Servable} value
-   * @param {(string | undefined)[]} guardedHosts What it would have asked for as the main module.
+   * @param {string | undefined} plannedHost What the app would ask for, going by its files.
    */
-  async serveExport(value, guardedHosts) {
+  async serveExport(value, plannedHost) {
     const server = typeof value === 'function' ? http.createServer(value) : value;
-    this.#export = { value, server, guardedHosts };
+    this.#export = { value, server, plannedHost };
     const hasOwnPort = server.listening || this.elsewhere.has(server);
     let address = this.#config.address;
     if (!hasOwnPort) attachStandIn(server, () => addressInfo(address, this.#config.port));
@@ -193,12 +193,10 @@ class Servers extends EventEmitter {
     const own = [...this.elsewhere].filter(
       ([server]) => server === value || server.listeners('request').some((each) => each === value),
     );
-    const asked = own.length > 0 ? own.map(([, { host }]) => host) : this.#export?.guardedHosts;
+    const asked = own.length > 0 ? own.map(([, { host }]) => host) : [this.#export?.plannedHost];
     // A host in code that does not run need not exist here.
     const lookUp = (/** @type {string | undefined} */ host) => resolveHost(host).catch(() => {});
-    const hosts = /** @type {(string | undefined)[]} */ (
-      await Promise.all((asked ?? []).map(lookUp))
-    );
+    const hosts = /** @type {(string | undefined)[]} */ (await Promise.all(asked.map(lookUp)));
     return this.#bind({ host: hosts.every(isLoopback) ? hosts[0] : undefined }, true);
   }
 
