@@ -6,7 +6,7 @@
 /**
  * What a flow reads from.
  * @typedef {object} Source
- * @property {() => Promise<unknown>} [read] Gives `null` at the end. Without it, chunks are pushed.
+ * @property {(size: number) => Promise<unknown>} [read] Gives `null` at the end. Without it, chunks are pushed.
  * @property {() => Part | undefined} [part] Gives the source for Rust to read, if it can now.
  * @property {() => number | undefined} [remaining] Gives the bytes left, if they are known.
  * @property {(chunk: any) => unknown[]} [details] Gives what `data` listeners get after the chunk.
@@ -17,7 +17,6 @@
  * @property {() => unknown} [close]
  * @property {boolean} [graceful] Closing it ends its data, as for a socket, and is no failure.
  * @property {boolean} [endless] A pause resolves `resume()`.
- * @property {boolean} [reusable] It can flow again after its end without being rewound.
  */
 
 /**
@@ -30,15 +29,23 @@
 
 /**
  * One target of a native pipeline, with the WritableStream around it if there is one.
- * @typedef {{ stages: Part[], sink: Part, stream?: [Omit<Part, 'describe'>] }} Branch
+ * @typedef {{ stages: Part[], sink: Part, stream?: Omit<Part, 'describe'> }} Branch
+ */
+
+/**
+ * One stream's chunks in a filter that takes several at once.
+ * @typedef {object} Window
+ * @property {(chunk: unknown) => Promise<void>} push Resolves when there is room for another.
+ * @property {() => Promise<unknown>} drain Resolves when every result has been passed on.
+ * @property {(reason: unknown) => void} abort
  */
 
 /** A filter's `() => Part | undefined`. */
 const PART = Symbol('part');
 /** A filter's `process` as a generator, which gives the result in pieces of bounded size. */
 const PIECES = Symbol('pieces');
-/** A filter's `() => Parallel`, which says that it can take several chunks at once. */
-const PARALLEL = Symbol('parallel');
+/** A filter's `(next, onFailure) => Window`, if it can take several chunks at once. */
+const WINDOW = Symbol('window');
 /** A filter's `() => void`, which forgets the data that it holds between chunks. */
 const RESET = Symbol('reset');
 /** A target's `() => Branch | undefined`. */
@@ -66,12 +73,12 @@ module.exports = {
   BRANCH,
   COMPLETE,
   FLOW,
-  PARALLEL,
   PART,
   PIECES,
   PUT,
   RESET,
   SOURCE,
+  WINDOW,
   isBuiltIn,
   markBuiltIn,
 };

@@ -11,76 +11,45 @@ const { setTimeout } = require('../../timers.js');
  * @template T
  * @typedef {Generator<FileCall, T, any>} Steps
  */
+/** @typedef {[error: any, value?: unknown]} Outcome */
 
 /** A supplied descriptor, such as standard output, may be a non-blocking pipe that is full. */
 const RETRY_DELAY = 2;
 
-/** @param {any} error */
-function wouldBlock(error) {
-  return error?.code === 'EAGAIN';
-}
-
-/**
- * @param {FileCall} call
- * @returns {Promise<unknown>}
- */
+/** @type {(call: FileCall) => Promise<Outcome>} */
 function callAsync([name, ...args]) {
-  return new Promise((resolve, reject) => {
-    /** @type {(error?: unknown, value?: unknown) => void} */
-    const done = (error, value) => {
-      if (wouldBlock(error)) setTimeout(attempt, RETRY_DELAY);
-      else if (error) reject(error);
-      else resolve(value);
-    };
-    const attempt = () => Reflect.apply(fs[name], fs, [...args, done]);
-    attempt();
+  return new Promise((resolve) => {
+    Reflect.apply(fs[name], fs, [...args, (/** @type {Outcome} */ ...outcome) => resolve(outcome)]);
   });
 }
 
-/** @param {FileCall} call */
+/** @type {(call: FileCall) => Outcome} */
 function callSync([name, ...args]) {
-  for (;;) {
-    try {
-      return Reflect.apply(fs[`${name}Sync`], fs, args);
-    } catch (error) {
-      if (!wouldBlock(error)) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_DELAY);
-    }
+  try {
+    return [null, Reflect.apply(fs[`${name}Sync`], fs, args)];
+  } catch (error) {
+    return [error];
   }
 }
 
-/**
- * @template T
- * @param {Steps<T>} steps
- * @returns {Promise<T>}
- */
+/** @type {<T>(steps: Steps<T>) => Promise<T>} */
 async function runAsync(steps) {
   let step = steps.next();
   while (!step.done) {
-    step = await callAsync(step.value).then(
-      (value) => steps.next(value),
-      (error) => steps.throw(error),
-    );
+    const [error, value] = await callAsync(step.value);
+    if (error?.code !== 'EAGAIN') step = error ? steps.throw(error) : steps.next(value);
+    else await new Promise((resolve) => setTimeout(resolve, RETRY_DELAY));
   }
   return step.value;
 }
 
-/**
- * @template T
- * @param {Steps<T>} steps
- * @returns {T}
- */
+/** @type {<T>(steps: Steps<T>) => T} */
 function runSync(steps) {
   let step = steps.next();
   while (!step.done) {
-    let value;
-    try {
-      value = callSync(step.value);
-    } catch (error) {
-      step = steps.throw(error);
-      continue;
-    }
-    step = steps.next(value);
+    const [error, value] = callSync(step.value);
+    if (error?.code !== 'EAGAIN') step = error ? steps.throw(error) : steps.next(value);
+    else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_DELAY);
   }
   return step.value;
 }

@@ -6,31 +6,16 @@ const { ABANDON, BRANCH, PUT, markBuiltIn } = require('../protocol.js');
 const { SinkDevice } = require('./bases.js');
 const { OpenFile } = require('./open-file.js');
 
-/** @import { Branch } from '../protocol.js' */
-/** @import { Steps } from './file-calls.js' */
-
 /** `fs.write` takes less than 2 GiB at once. */
 const LARGEST_WRITE = 2 ** 30;
-const NOTHING = Buffer.alloc(0);
 
 class FileSinkDevice extends SinkDevice {
-  /**
-   * Writing on after a failure would leave a gap and report success, so only a seek clears it.
-   * @type {Error | undefined}
-   */
-  #failure;
   #file;
-
-  static {
-    markBuiltIn(FileSinkDevice.prototype.write);
-  }
 
   /** @param {string | URL | number} file */
   constructor(file) {
     super();
-    this.#file = new OpenFile(file, true, () => {
-      this.#failure = undefined;
-    });
+    this.#file = new OpenFile(file, true);
   }
 
   get ready() {
@@ -44,69 +29,63 @@ class FileSinkDevice extends SinkDevice {
 
   /** @param {unknown} chunk */
   writeSync(chunk) {
-    const bytes = chunk === null ? NOTHING : chunkBytes(chunk);
-    return this.#file.runSync('writeSync', (fd) => this.#write(fd, bytes));
+    const bytes = chunk === null ? Buffer.alloc(0) : chunkBytes(chunk);
+    return this.#file.runSync('writeSync', this.#writeSteps(bytes));
   }
 
-  /** @type {OpenFile['seek']} */
+  /** @type {(offset: number, origin: string) => Promise<number>} */
   seek(offset, origin) {
-    return this.#file.seek(offset, origin);
+    return this.#file.run(this.#file.seekSteps(offset, origin));
   }
 
-  /** @type {OpenFile['seekSync']} */
+  /** @type {(offset: number, origin: string) => number} */
   seekSync(offset, origin) {
-    return this.#file.seekSync(offset, origin);
+    return this.#file.runSync('seekSync', this.#file.seekSteps(offset, origin));
   }
 
   close() {
-    const known = this.#failure;
+    const known = this.#file.failure;
     /** @type {Promise<this>} */
     const closed = this.#file.close().then(() => {
-      if (!this.#failure || this.#failure === known) return this;
+      if (!this.#file.failure || this.#file.failure === known) return this;
       // The write that failed meanwhile has reported it, so nobody has to watch for it here.
       handled(closed);
-      throw this.#failure;
+      throw this.#file.failure;
     });
     return closed;
   }
 
   /** @param {unknown} chunk */
   async [PUT](chunk) {
-    if (chunk !== null) {
-      const bytes = chunkBytes(chunk);
-      return this.#file.run((fd) => this.#write(fd, bytes));
-    }
-    this.#file.requireOpen();
+    const file = this.#file;
+    if (chunk !== null) return file.run(this.#writeSteps(chunkBytes(chunk)));
+    file.requireOpen();
     // Nothing is buffered here, so the end only has to wait for the writes before it.
-    await Promise.all([this.#file.mutex.run(() => {}), this.#file.suspend()]);
-    if (this.#failure) throw this.#failure;
+    await (file.release() ?? file.mutex.run(() => {}));
+    if (file.failure) throw file.failure;
     return 0;
   }
 
-  /** @returns {Branch | undefined} */
+  /** @returns {import('../protocol.js').Branch | undefined} */
   [BRANCH]() {
-    const sink = this.#file.part((/** @type {any} */ { error }) => {
+    const sink = this.#file.asPart((/** @type {any} */ { error }) => {
       if (error?.syscall === 'write' && error.path === this.#file.name) this.#fail(error);
     });
-    return sink && !this.#failure ? { stages: [], sink } : undefined;
+    return sink && !this.#file.failure ? { stages: [], sink } : undefined;
   }
 
   [ABANDON]() {
-    return this.#file.suspend();
+    return this.#file.release();
   }
 
-  /**
-   * @param {number} descriptor
-   * @param {Buffer} bytes
-   * @returns {Steps<number>}
-   */
-  *#write(descriptor, bytes) {
-    if (this.#failure) throw this.#failure;
+  /** @type {(bytes: Buffer) => import('./file-calls.js').Steps<number>} */
+  *#writeSteps(bytes) {
+    if (this.#file.failure) throw this.#file.failure;
     try {
       // A disk that is filling up takes part of a write, and refuses only the next.
       for (let done = 0; done < bytes.length; ) {
         const length = Math.min(bytes.length - done, LARGEST_WRITE);
-        done += yield ['write', descriptor, bytes, done, length, null];
+        done += yield ['write', this.#file.descriptor, bytes, done, length, null];
       }
       return bytes.length;
     } catch (/** @type {any} */ error) {
@@ -117,9 +96,11 @@ class FileSinkDevice extends SinkDevice {
 
   /** @param {Error} error */
   #fail(error) {
-    this.#failure = error;
+    this.#file.failure = error;
     this.emit('error', error);
   }
 }
+
+markBuiltIn(FileSinkDevice.prototype.write);
 
 module.exports = { FileSinkDevice };

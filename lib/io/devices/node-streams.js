@@ -52,6 +52,8 @@ class NodeSinkDevice extends SinkDevice {
   /** @type {Promise<number> | undefined} */
   #ending;
   #finished = false;
+  /** Standard output and error are never ended or destroyed. */
+  #isStandard;
   #stopWatching;
   #stream;
 
@@ -59,6 +61,7 @@ class NodeSinkDevice extends SinkDevice {
   constructor(stream) {
     super();
     this.#stream = stream;
+    this.#isStandard = '_isStdio' in stream;
     this.#stopWatching = finished(stream, { readable: false }, (error) => {
       this.#finished = !error;
       if (error) this.#fail(error);
@@ -84,7 +87,7 @@ class NodeSinkDevice extends SinkDevice {
   /** Ends the stream, or destroys it if its data is not whole: its reader must be able to tell. */
   async close() {
     if (!this.#failure) await this.#end();
-    else if (!this.#isStandard()) this.#stream.destroy();
+    else if (!this.#isStandard) this.#stream.destroy();
     return this;
   }
 
@@ -93,17 +96,13 @@ class NodeSinkDevice extends SinkDevice {
     if (this.#finished) return;
     this.#failure ??= { error };
     // A response stays open, so that the program can still answer with an error.
-    if (this.#isStandard()) this.#stopWatching();
+    if (this.#isStandard) this.#stopWatching();
     else if (!('headersSent' in this.#stream) || this.#stream.headersSent) this.#stream.destroy();
   }
 
-  #isStandard() {
-    return '_isStdio' in this.#stream;
-  }
-
   #end() {
-    if (this.#isStandard()) this.#stopWatching();
-    const open = !this.#finished && !this.#isStandard();
+    if (this.#isStandard) this.#stopWatching();
+    const open = !this.#finished && !this.#isStandard;
     this.#ending ??= Promise.resolve(open && this.#wait(() => this.#stream.end())).then(() => 0);
     return this.#ending;
   }

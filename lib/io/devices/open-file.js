@@ -18,7 +18,10 @@ const { runAsync, runSync } = require('./file-calls.js');
 
 const ORIGINS = ['begin', 'current', 'end'];
 const [BEGIN, CURRENT] = [0, 1];
+const FARTHEST = Number.MAX_SAFE_INTEGER;
+/** Calls on these end in bounded time, as on a regular file and unlike on a pipe or a terminal. */
 const INSTANT_DEVICES = ['/dev/null', '/dev/full', '/dev/zero', '/dev/urandom'];
+const NO_DESCRIPTOR = -1;
 
 const closeAsync = promisify(fs.close);
 const dropped = new Finalizer((descriptor) => fs.close(descriptor, ignore));
@@ -41,27 +44,28 @@ function isSameFile(one, other) {
  */
 class OpenFile {
   mutex = new Mutex();
-  closed = false;
-  /** @type {number | undefined} Nothing while it is suspended or closed. */
-  descriptor;
+  /** There is none while it is suspended or closed. */
+  descriptor = NO_DESCRIPTOR;
+  /** A reader keeps it up to date. A writer's is taken from the system when it is suspended. */
+  position = 0;
+  /** The last read found the end. A seek clears it. */
+  foundEnd = false;
+  /** @type {Error | undefined} Writing on after it would leave a gap, so only a seek clears it. */
+  failure;
   /** @type {fs.Stats} */
   stats;
   /** @type {string | undefined} Nothing for a supplied descriptor, which is never closed. */
   #path;
-  #suspendedAt = 0;
   /** @type {Promise<void> | undefined} */
   #closing;
   #writing;
-  #onSeek;
 
   /**
    * @param {unknown} file A path, or for writing a descriptor.
-   * @param {boolean} writing
-   * @param {(position: number) => void} onSeek Called after each successful `seek`.
+   * @param {boolean} [writing]
    */
-  constructor(file, writing, onSeek) {
+  constructor(file, writing = false) {
     this.#writing = writing;
-    this.#onSeek = onSeek;
     if (writing && typeof file === 'number') {
       this.name = `descriptor ${file}`;
       this.descriptor = checkInteger('The descriptor', file, 0, 2 ** 31 - 1);
@@ -71,60 +75,42 @@ class OpenFile {
     this.name = checkPath(file);
     this.#path = absolute(this.name);
     const found = fs.statSync(this.name, { throwIfNoEntry: false });
-    // Opening a named pipe waits for its other end, which must not happen on the event loop.
-    if (found?.isFIFO()) {
-      this.stats = found;
-      return;
-    }
     // This throws Node's own EISDIR, which opening alone would not.
     if (found?.isDirectory()) fs.readFileSync(this.name);
-    const descriptor = this.#own(fs.openSync(this.name, writing ? 'w' : 'r'));
-    this.stats = found?.isFile() && !writing ? found : fs.fstatSync(descriptor);
+    // Opening a named pipe waits for its other end, which must not happen on the event loop.
+    if (!found?.isFIFO()) this.#own(fs.openSync(this.name, writing ? 'w' : 'r'));
+    const isCurrent = found?.isFIFO() || (found?.isFile() && !writing);
+    this.stats = found && isCurrent ? found : fs.fstatSync(this.descriptor);
   }
 
-  get regular() {
-    return this.stats.isFile();
+  get closed() {
+    return this.#closing !== undefined;
   }
 
-  /** Whether its calls end in bounded time, unlike those on a pipe or a terminal. */
-  get bounded() {
-    return this.regular || INSTANT_DEVICES.includes(this.#path ?? '');
-  }
-
-  /**
-   * @template T
-   * @param {(descriptor: number) => Steps<T>} work
-   */
-  async run(work) {
+  /** @type {<T>(steps: Steps<T>) => Promise<T>} */
+  async run(steps) {
     this.requireOpen();
-    return this.mutex.run(() => runAsync(this.#with(work)));
+    return this.mutex.run(() => runAsync(this.#opened(steps)));
   }
 
-  /**
-   * @template T
-   * @param {string} name The caller's.
-   * @param {(descriptor: number) => Steps<T>} work
-   */
-  runSync(name, work) {
+  /** @type {<T>(caller: string, steps: Steps<T>) => T} */
+  runSync(caller, steps) {
     this.requireOpen();
-    this.mutex.requireIdle(name);
-    return runSync(this.#with(work));
+    this.mutex.requireIdle(caller);
+    return runSync(this.#opened(steps));
   }
 
-  /** @type {(offset: number, origin: string) => Promise<number>} */
-  seek(offset, origin) {
-    return this.run(this.#seekSteps(offset, origin));
+  /** @type {(offset: unknown, origin: unknown) => Steps<number>} It checks its arguments at once. */
+  seekSteps(offset, origin) {
+    const index = typeof origin === 'string' ? ORIGINS.indexOf(origin.toLowerCase()) : -1;
+    if (index < 0) throw invalidArgument('origin', "'begin', 'current' or 'end'", origin);
+    return this.#seek(checkInteger('offset', offset, -FARTHEST, FARTHEST), index);
   }
 
-  /** @type {(offset: number, origin: string) => number} */
-  seekSync(offset, origin) {
-    return this.runSync('seekSync', this.#seekSteps(offset, origin));
-  }
-
-  /** The position, or 0 if the system will not say. */
-  tell() {
-    const [known, position] = addon.seekFile(this.descriptor ?? -1, '', 0, CURRENT);
-    return known ? position : 0;
+  /** Takes the position from the system, after calls that have not kept count. */
+  updatePosition() {
+    const [isKnown, position] = addon.seekFile(this.descriptor, '', 0, CURRENT);
+    if (isKnown) this.position = position;
   }
 
   /**
@@ -132,26 +118,21 @@ class OpenFile {
    * @param {Part['settle']} settle
    * @returns {Part | undefined}
    */
-  part(settle) {
-    const { descriptor } = this;
-    if (this.closed || descriptor === undefined || !this.bounded) return undefined;
-    return {
-      mutex: this.mutex,
-      describe: () => ({ kind: 'file', descriptor, name: this.name }),
-      settle,
-    };
+  asPart(settle) {
+    const { descriptor, mutex, name } = this;
+    if (this.closed || descriptor === NO_DESCRIPTOR || !this.#isBounded()) return undefined;
+    return { mutex, describe: () => ({ kind: 'file', descriptor, name }), settle };
   }
 
-  /** @param {() => number} [position] From an owner that keeps count, which spares asking the system. */
-  suspend(position) {
-    if (!this.#path || !this.bounded) return undefined;
-    const work = () => (this.#canReopen(position?.()) ? this.#closeDescriptor() : undefined);
+  /** Suspends the file, once the calls so far have run. */
+  release() {
+    if (!this.#path || !this.#isBounded()) return undefined;
+    const work = () => (this.#canReopen() ? this.#closeDescriptor() : undefined);
     return this.mutex.idle && !this.#writing ? work() : this.mutex.run(work);
   }
 
   /** Calls that were made before it still run. */
   close() {
-    this.closed = true;
     this.#closing ??= this.mutex.run(() => this.#closeDescriptor());
     return this.#closing;
   }
@@ -160,81 +141,61 @@ class OpenFile {
     if (this.closed) throw invalidState(`The device for ${this.name} is closed`);
   }
 
-  /** @type {(offset: unknown, origin: unknown) => (descriptor: number) => Steps<number>} */
-  #seekSteps(offset, origin) {
-    const index = typeof origin === 'string' ? ORIGINS.indexOf(origin.toLowerCase()) : -1;
-    if (index < 0) throw invalidArgument('origin', "'begin', 'current' or 'end'", origin);
-    const distance = checkInteger(
-      'offset',
-      offset,
-      Number.MIN_SAFE_INTEGER,
-      Number.MAX_SAFE_INTEGER,
-    );
-    return (descriptor) => this.#seek(descriptor, distance, index);
+  #isBounded() {
+    return this.stats.isFile() || INSTANT_DEVICES.includes(this.#path ?? '');
   }
 
-  /** @type {(descriptor: number, offset: number, origin: number) => Steps<number>} */
-  *#seek(descriptor, offset, origin) {
-    const position = this.#lseek(descriptor, offset, origin);
-    this.#onSeek(position);
-    if (!this.#writing) this.stats = yield ['fstat', descriptor];
-    return position;
-  }
-
-  /** @type {(descriptor: number, offset: number, origin: number) => number} It never waits. */
-  #lseek(descriptor, offset, origin) {
-    return unwrap(addon.seekFile(descriptor, this.name, offset, origin));
+  /** @type {(offset: number, origin: number) => Steps<number>} */
+  *#seek(offset, origin) {
+    this.position = unwrap(addon.seekFile(this.descriptor, this.name, offset, origin));
+    this.foundEnd = false;
+    this.failure = undefined;
+    if (!this.#writing) this.stats = yield ['fstat', this.descriptor];
+    return this.position;
   }
 
   /** @param {number} descriptor */
   #own(descriptor) {
     this.descriptor = descriptor;
     dropped.add(this, descriptor);
-    return descriptor;
   }
 
-  /**
-   * @template T
-   * @param {(descriptor: number) => Steps<T>} work
-   * @returns {Steps<T>}
-   */
-  *#with(work) {
+  /** @type {<T>(steps: Steps<T>) => Steps<T>} */
+  *#opened(steps) {
     try {
-      return yield* work(this.descriptor ?? (yield* this.#reopen()));
+      if (this.descriptor === NO_DESCRIPTOR) yield* this.#reopen();
+      return yield* steps;
     } catch (/** @type {any} */ error) {
       if (error.syscall) error.path ??= this.name;
       throw error;
     }
   }
 
-  /** @returns {Steps<number>} */
+  /** @returns {Steps<void>} */
   *#reopen() {
     const { O_RDONLY, O_WRONLY } = fs.constants;
-    const descriptor = this.#own(yield ['open', this.#path, this.#writing ? O_WRONLY : O_RDONLY]);
+    this.#own(yield ['open', this.#path, this.#writing ? O_WRONLY : O_RDONLY]);
+    if (!this.stats.isFile()) return;
     try {
-      if (!this.regular) return descriptor;
-      const stats = yield ['fstat', descriptor];
+      const stats = yield ['fstat', this.descriptor];
       if (!isSameFile(stats, this.stats)) {
         throw invalidState(`${this.name} has been replaced by another file. Make a new device`);
       }
       this.stats = stats;
-      this.#lseek(descriptor, this.#suspendedAt, BEGIN);
-      return descriptor;
+      unwrap(addon.seekFile(this.descriptor, this.name, this.position, BEGIN));
     } catch (error) {
       handled(Promise.resolve(this.#closeDescriptor()));
       throw error;
     }
   }
 
-  /** @param {number} [position] It is noted for the reopening. */
-  #canReopen(position) {
-    const { descriptor } = this;
-    if (descriptor === undefined) return false;
+  #canReopen() {
+    if (this.descriptor === NO_DESCRIPTOR) return false;
+    if (this.#writing) this.updatePosition();
     try {
       const there = fs.statSync(/** @type {string} */ (this.#path));
       // Where the system keeps no time of birth, a change to the file alters the one that Node gives.
-      this.stats = isSameFile(there, this.stats) ? there : fs.fstatSync(descriptor);
-      if (this.regular) this.#suspendedAt = position ?? this.#lseek(descriptor, 0, CURRENT);
+      this.stats = isSameFile(there, this.stats) ? there : fs.fstatSync(this.descriptor);
       // A file that has been moved or deleted can be reached through this descriptor alone.
       return isSameFile(there, this.stats);
     } catch {
@@ -244,11 +205,13 @@ class OpenFile {
 
   #closeDescriptor() {
     const { descriptor } = this;
-    if (descriptor === undefined || !this.#path) return undefined;
-    this.descriptor = undefined;
+    if (descriptor === NO_DESCRIPTOR || !this.#path) return undefined;
+    this.descriptor = NO_DESCRIPTOR;
     dropped.delete(this, descriptor);
     // Closing a file that was written can wait for the disk. Any other is closed sooner than a thread wakes.
-    return this.#writing || !this.regular ? closeAsync(descriptor) : fs.closeSync(descriptor);
+    return this.#writing || !this.stats.isFile()
+      ? closeAsync(descriptor)
+      : fs.closeSync(descriptor);
   }
 }
 

@@ -70,10 +70,9 @@ class PushDevice extends PushSourceDevice {
   }
 
   async reset() {
-    const { rewind } = this.#source;
     if (this.#closed) throw invalidState('The device is closed');
-    if (!rewind) throw invalidState('This source cannot be rewound');
-    await this[FLOW].rewind(rewind);
+    if (!this.#source.rewind) throw invalidState('This source cannot be rewound');
+    await this[FLOW].rewind(() => this.#source.rewind?.());
     return this;
   }
 

@@ -4,10 +4,16 @@ const { invalidArgument, misuse } = require('../../errors.js');
 const { sizeOf } = require('../chunks.js');
 const { ignore } = require('../deferred.js');
 const { invalidState } = require('../errors.js');
-const { PARALLEL, PART, PIECES, RESET, isBuiltIn } = require('../protocol.js');
-const { Window } = require('./window.js');
+const { PART, PIECES, RESET, WINDOW, isBuiltIn } = require('../protocol.js');
 
-/** @import { Part } from '../protocol.js' */
+/** @import { Part, Window } from '../protocol.js' */
+
+/**
+ * @typedef {object} Owner
+ * @property {(chunk: any) => unknown} deliver Takes the output. A promise holds the next back.
+ * @property {(error: unknown) => void} [onFailure] Hears of one that comes between calls.
+ * @property {(call: () => unknown) => unknown} [callUser] Makes each call of a user's filter.
+ */
 
 /** Written in place of a chunk, it passes on what the filters can give without ending the data. */
 const FLUSH = Buffer.alloc(0);
@@ -37,7 +43,7 @@ function isOutput(filter, result) {
     const message = `The filter ${filter.constructor?.name} returned nothing. Return a chunk, or null to pass nothing on`;
     throw misuse(message);
   }
-  return result !== null && !((filter[RESET] || filter[PARALLEL]) && sizeOf(result) === 0);
+  return result !== null && !((filter[RESET] || filter[WINDOW]) && sizeOf(result) === 0);
 }
 
 /** Takes one stream's chunks through its filters. The caller gives it one at a time. */
@@ -49,22 +55,15 @@ class Chain {
   /** @type {{ error: unknown } | undefined} Why the chain was abandoned, if it was. */
   failure;
   #live;
-  #deliver;
-  #onFailure;
-  #callUser;
+  #owner;
 
   /**
    * @param {readonly unknown[]} filters May change between chunks.
-   * @param {object} owner
-   * @param {(chunk: any) => unknown} owner.deliver Takes the output. A promise holds the next back.
-   * @param {(error: unknown) => void} [owner.onFailure] Hears of one that comes between calls.
-   * @param {(call: () => unknown) => unknown} [owner.callUser] Makes each call of a user's filter.
+   * @param {Owner} owner
    */
-  constructor(filters, { deliver, onFailure = ignore, callUser = (call) => call() }) {
+  constructor(filters, owner) {
     this.#live = filters;
-    this.#deliver = deliver;
-    this.#onFailure = onFailure;
-    this.#callUser = callUser;
+    this.#owner = owner;
   }
 
   /** Whether data has gone into filters, and the end has not. */
@@ -90,7 +89,7 @@ class Chain {
       await this.#windows[index]?.drain();
       this.#requireAlive();
       const held = await (chunk === FLUSH ? filter.flush?.() : this.#process(filter, null));
-      await this.#passResult(index, held ?? null);
+      await this.#pass(index + 1, held ?? null);
     }
     if (chunk === null) this.#releaseFilters();
   }
@@ -173,44 +172,35 @@ class Chain {
   }
 
   /**
+   * Gives a filter what the one before it has made, and so on down to the owner.
    * @param {number} index
    * @param {unknown} chunk
    * @returns {Promise<unknown>}
    */
   async #pass(index, chunk) {
     this.#requireAlive();
+    if (index > 0 && !isOutput(this.#filters[index - 1], chunk)) return;
     const filter = this.#filters[index];
-    if (!filter) return this.#deliver(chunk);
+    if (!filter) return this.#owner.deliver(chunk);
     /** @param {unknown} result */
-    const next = (result) => this.#passResult(index, result);
-    if (isBuiltIn(filter.process) && filter[PIECES]) {
-      for await (const piece of filter[PIECES](chunk)) {
-        await next(piece);
-        // The filter may have been reset meanwhile, and must not get the rest of this chunk.
-        this.#requireAlive();
-      }
-      return undefined;
-    }
-    if (isBuiltIn(filter.process) && filter[PARALLEL]) {
-      this.#windows[index] ??= new Window(filter[PARALLEL](), next, this.#onFailure);
+    const next = (result) => this.#pass(index + 1, result);
+    if (!isBuiltIn(filter.process) || !(filter[PIECES] || filter[WINDOW]))
+      return next(await this.#process(filter, chunk));
+    if (filter[WINDOW]) {
+      this.#windows[index] ??= filter[WINDOW](next, this.#owner.onFailure ?? ignore);
       return this.#windows[index].push(chunk);
     }
-    return next(await this.#process(filter, chunk));
+    for await (const piece of filter[PIECES](chunk)) {
+      await next(piece);
+      // The filter may have been reset meanwhile, and must not get the rest of this chunk.
+      this.#requireAlive();
+    }
   }
 
   /** @type {(filter: any, chunk: unknown) => unknown} */
   #process(filter, chunk) {
     const call = () => filter.process(chunk);
-    return isBuiltIn(filter.process) ? call() : this.#callUser(call);
-  }
-
-  /**
-   * @param {number} index
-   * @param {unknown} result
-   */
-  async #passResult(index, result) {
-    this.#requireAlive();
-    if (isOutput(this.#filters[index], result)) await this.#pass(index + 1, result);
+    return isBuiltIn(filter.process) || !this.#owner.callUser ? call() : this.#owner.callUser(call);
   }
 }
 

@@ -5,7 +5,7 @@
 const { checkOptions } = require('../../checks.js');
 const specs = require('../../tasks/filter-specs.js');
 const { invalidState } = require('../errors.js');
-const { NativeFilter, digestOf, flushOf } = require('./native.js');
+const { DIGEST, FLUSH, NativeFilter } = require('./native.js');
 
 /** @import { Base64Options, TranscodeOptions } from '../../../types/codecs.js' */
 
@@ -40,7 +40,7 @@ class GzipFilter extends NativeFilter {
   }
 
   flush() {
-    return flushOf(this);
+    return this[FLUSH]();
   }
 }
 
@@ -59,7 +59,7 @@ class HashFilter extends NativeFilter {
 
   /** @param {unknown} [encoding] */
   digest(encoding) {
-    const [format, digest] = [specs.digestFormat(encoding), digestOf(this)];
+    const [format, digest] = [specs.digestFormat(encoding), this[DIGEST]()];
     if (digest) return format(digest);
     throw invalidState(
       'There is no digest until the data has ended: await the flow or write(null)',

@@ -10,7 +10,6 @@ const { Mutex } = require('../mutex.js');
 const { Filter } = require('./filter.js');
 
 /** @import { External } from '../../native/addon.js' */
-/** @import { Part } from '../protocol.js' */
 
 /**
  * The state of a filter for the length of one stream.
@@ -35,13 +34,10 @@ const discard = new NativeTask('filter.discard');
 /** A step is short. It is the stream that heeds a signal. */
 const UNCONTROLLED = readControl({ signal: null });
 
-/**
- * The digest of the stream that has ended last, unless another has begun. Not public.
- * @type {(filter: NativeFilter) => Buffer | undefined}
- */
-let digestOf;
-/** @type {(filter: NativeFilter) => Promise<ArrayBuffer | null>} Only `GzipFilter` makes it public. */
-let flushOf;
+/** A native filter's `() => Buffer | undefined`: the digest of the stream that has ended last. */
+const DIGEST = Symbol('digest');
+/** Its `flush`, which only `GzipFilter` makes public. */
+const FLUSH = Symbol('flush');
 
 /** A filter from the table in `native/core/src/filter/mod.rs`. */
 class NativeFilter extends Filter {
@@ -50,15 +46,8 @@ class NativeFilter extends Filter {
   #spec;
   /** @type {Session | undefined} */
   #session;
-  /** @type {External | undefined} */
+  /** @type {External | undefined} The stage of the latest session, which outlasts it. */
   #latest;
-
-  static {
-    digestOf = (filter) =>
-      filter.#mutex.idle && filter.#latest ? digest.runHere({ stage: filter.#latest }) : undefined;
-    flushOf = (filter) => filter.#inOrder(() => filter.#flush());
-    markBuiltIn(NativeFilter.prototype.process);
-  }
 
   /** @param {import('../../tasks/filter-specs.js').FilterSpec} spec */
   constructor(spec) {
@@ -70,11 +59,17 @@ class NativeFilter extends Filter {
 
   /** @param {unknown} chunk */
   async process(chunk) {
-    if (chunk === null) return this.#inOrder(() => this.#end());
+    if (chunk === null) {
+      return this.#inOrder(async () => {
+        const stage = this.#take();
+        return stage ? asTail(await finish.run({ stage }, 0, UNCONTROLLED)) : null;
+      });
+    }
     const bytes = chunkBytes(chunk);
     // A task copies its input when it starts, which for one that has to wait is too late.
     const input = this.#mutex.idle ? bytes : Buffer.from(bytes);
-    return toArrayBuffer((await this.#feed(input, true)).output);
+    const { output } = await this.#inOrder(() => this.#step(feed, { input, whole: true }));
+    return toArrayBuffer(output);
   }
 
   /** @param {unknown} chunk */
@@ -84,11 +79,9 @@ class NativeFilter extends Filter {
       const stage = this.#take();
       return stage ? asTail(finish.runHere({ stage })) : null;
     }
-    const [bytes, session] = [chunkBytes(chunk), this.#begin()];
+    const [input, session] = [chunkBytes(chunk), this.#begin()];
     try {
-      return toArrayBuffer(
-        feed.runHere({ stage: session.stage, input: bytes, whole: true }).output,
-      );
+      return toArrayBuffer(feed.runHere({ stage: session.stage, input, whole: true }).output);
     } catch (error) {
       session.failure = { error };
       throw error;
@@ -98,28 +91,34 @@ class NativeFilter extends Filter {
   /** @param {unknown} chunk */
   async *[PIECES](chunk) {
     for (let rest = chunkBytes(chunk); rest.length > 0; ) {
-      const { output, taken } = await this.#feed(rest.subarray(0, CHUNK_SIZE), false);
+      const args = { input: rest.subarray(0, CHUNK_SIZE), whole: false };
+      const { output, taken } = await this.#inOrder(() => this.#step(feed, args));
       rest = rest.subarray(taken);
       yield toArrayBuffer(output);
     }
   }
 
-  /** @returns {Part | undefined} */
+  /** @returns {import('../protocol.js').Part | undefined} */
   [PART]() {
     if (this.#session?.failure) return undefined;
-    /** @type {Session} */
-    let session;
     return {
       mutex: this.#mutex,
-      describe: () => {
-        session = this.#begin();
-        return session.stage;
-      },
-      settle(result) {
-        if ('error' in result) session.failure = result;
-        else session.finished = result.ended;
+      describe: () => this.#begin().stage,
+      settle: (result) => {
+        if (this.#session && 'error' in result) this.#session.failure = result;
+        if (this.#session && 'ended' in result) this.#session.finished = result.ended;
       },
     };
+  }
+
+  [DIGEST]() {
+    return this.#mutex.idle ? digest.runHere({ stage: this.#latest }) : undefined;
+  }
+
+  [FLUSH]() {
+    return this.#inOrder(async () =>
+      this.#session && !this.#session.finished ? asTail(await this.#step(flush, {})) : null,
+    );
   }
 
   [RESET]() {
@@ -161,39 +160,22 @@ class NativeFilter extends Filter {
     }
   }
 
-  /**
-   * @param {Buffer} bytes
-   * @param {boolean} whole
-   */
-  #feed(bytes, whole) {
-    return this.#inOrder(() =>
-      this.#step((stage) => feed.run({ stage, input: bytes, whole }, bytes.length, UNCONTROLLED)),
-    );
-  }
-
-  async #flush() {
-    if (!this.#session || this.#session.finished) return null;
-    return asTail(await this.#step((stage) => flush.run({ stage }, 0, UNCONTROLLED)));
-  }
-
-  /** @type {<T>(task: (stage: External) => Promise<T>) => Promise<T>} */
-  #step(task) {
+  /** @type {<T>(task: NativeTask<T>, args: { input?: Buffer, whole?: boolean }) => Promise<T>} */
+  #step(task, args) {
     const session = this.#begin();
-    return task(session.stage).catch((error) => {
+    const size = args.input?.length ?? 0;
+    return task.run({ stage: session.stage, ...args }, size, UNCONTROLLED).catch((error) => {
       session.failure = { error };
       throw error;
     });
   }
-
-  async #end() {
-    const stage = this.#take();
-    return stage ? asTail(await finish.run({ stage }, 0, UNCONTROLLED)) : null;
-  }
 }
+
+markBuiltIn(NativeFilter.prototype.process);
 
 /** @param {Buffer} bytes */
 function asTail(bytes) {
   return bytes.length > 0 ? toArrayBuffer(bytes) : null;
 }
 
-module.exports = { NativeFilter, digestOf, flushOf };
+module.exports = { DIGEST, FLUSH, NativeFilter };

@@ -7,7 +7,8 @@ const { invalidArgument, misuse } = require('../../errors.js');
 const { threadCount } = require('../../native/threads.js');
 const { task } = require('../../workers/index.js');
 const { chunkBytes } = require('../chunks.js');
-const { PARALLEL, markBuiltIn } = require('../protocol.js');
+const { handled } = require('../deferred.js');
+const { WINDOW, markBuiltIn } = require('../protocol.js');
 const { Filter } = require('./filter.js');
 
 /** @typedef {(chunk: any, index: number) => unknown} Stage */
@@ -46,14 +47,8 @@ class TaskFilter extends Filter {
   /** For calls of `process`. A stream counts its own chunks. */
   #index = 0;
   #concurrency;
-  #timeout;
-  #decodes;
-  /** @type {import('../../../index.js').Task<any>} */
-  #task;
-
-  static {
-    markBuiltIn(TaskFilter.prototype.process);
-  }
+  /** @type {(chunk: unknown, index: number, signal?: AbortSignal) => Promise<unknown>} */
+  #start;
 
   /**
    * @param {Stage} fn
@@ -71,36 +66,48 @@ class TaskFilter extends Filter {
     }
     this.#concurrency =
       concurrency === undefined ? undefined : checkInteger('concurrency', concurrency, 1, 1024);
-    this.#timeout = checkDuration('timeout', timeout) || undefined;
-    this.#decodes = encoding !== undefined;
-    this.#task = this.#decodes ? textTask(fn) : task(fn);
+    const limit = checkDuration('timeout', timeout) ? { timeout } : {};
+    /** @type {import('../../../index.js').Task<any>} */
+    const run = encoding ? textTask(fn) : task(fn);
+    this.#start = async (chunk, index, signal) =>
+      run.with({ signal, ...limit })(encoding ? checkText(chunk) : chunk, index);
   }
 
   /** @param {unknown} chunk */
   async process(chunk) {
-    if (chunk !== null) return this.#start(chunk, this.#index++, undefined);
+    if (chunk !== null) return this.#start(chunk, this.#index++);
     this.#index = 0;
     return null;
   }
 
-  /** @returns {import('./window.js').Parallel} */
-  [PARALLEL]() {
+  /**
+   * Keeps several of a stream's chunks at work, and passes each result on as soon as its turn comes.
+   * @param {(result: unknown) => unknown} next
+   * @param {(error: unknown) => void} onFailure Hears of it even while no chunk is coming.
+   * @returns {import('../protocol.js').Window}
+   */
+  [WINDOW](next, onFailure) {
     const room = threadCount() + settings().maxQueue;
+    const width = this.#concurrency ?? Math.min(threadCount() * CHUNKS_PER_THREAD, room);
+    const controller = new AbortController();
+    /** @type {Promise<unknown>[]} */
+    const passing = [];
+    /** @type {Promise<unknown>} */
+    let last = Promise.resolve();
+    let index = 0;
     return {
-      width: this.#concurrency ?? Math.min(threadCount() * CHUNKS_PER_THREAD, room),
-      start: (chunk, index, signal) => this.#start(chunk, index, signal),
+      push: async (chunk) => {
+        const result = handled(this.#start(chunk, index++, controller.signal));
+        last = last.then(() => result).then(next);
+        last.catch(onFailure);
+        if (passing.push(last) >= width) await passing.shift();
+      },
+      drain: () => last,
+      abort: (reason) => controller.abort(reason),
     };
   }
-
-  /**
-   * @param {unknown} chunk
-   * @param {number} index
-   * @param {AbortSignal | undefined} signal
-   */
-  async #start(chunk, index, signal) {
-    const options = this.#timeout ? { signal, timeout: this.#timeout } : { signal };
-    return this.#task.with(options)(this.#decodes ? checkText(chunk) : chunk, index);
-  }
 }
+
+markBuiltIn(TaskFilter.prototype.process);
 
 module.exports = { TaskFilter };

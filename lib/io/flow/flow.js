@@ -1,6 +1,7 @@
 'use strict';
 
 const { hasListeners } = require('../../emitter.js');
+const { CHUNK_SIZE } = require('../chunks.js');
 const { all, deferred, handled } = require('../deferred.js');
 const { startNative } = require('./native-run.js');
 const { INACTIVE, TRANSITIONS } = require('./states.js');
@@ -26,13 +27,17 @@ class Flow {
   /** @type {Promise<unknown> | undefined} The latest rewind, or the clean-up after a failure. */
   #work;
   /** @type {import('./native-run.js').NativeRun | undefined} */
-  #run;
+  #native;
   /** @type {((chunk: undefined) => void) | undefined} */
   #stopReading;
 
-  /** @param {Source} source */
-  constructor(source) {
+  /**
+   * @param {Source} source
+   * @param {boolean} [reusable] It can flow again after its end without being rewound.
+   */
+  constructor(source, reusable = false) {
     this.source = source;
+    this.reusable = reusable;
   }
 
   get active() {
@@ -81,8 +86,8 @@ class Flow {
 
   /** Brings a native run back to JavaScript, once it has written what it has read. */
   interrupt() {
-    this.#run?.stop();
-    return this.#run?.result;
+    this.#native?.run.stop();
+    return this.#native?.settled;
   }
 
   /**
@@ -142,7 +147,7 @@ class Flow {
   #move(event) {
     const [next, wasActive] = [TRANSITIONS[this.state][event], this.active];
     if (!next) return false;
-    this.state = next === 'ended' && this.source.reusable ? 'idle' : next;
+    this.state = next === 'ended' && this.reusable ? 'idle' : next;
     this.#unpaused?.resolve();
     this.#unpaused = undefined;
     if (this.active !== wasActive) for (const output of this.outputs) output.setActive(!wasActive);
@@ -184,25 +189,21 @@ class Flow {
   }
 
   /** Gives a chunk, `null` at the end, or `undefined` if it was interrupted. */
-  #read() {
+  async #read() {
     const { source, outputs, device } = this;
     const isOnlyReader = outputs.length === 1 && !(device && hasListeners(device.emitter, 'data'));
-    const run = source.part && isOnlyReader ? startNative(source, outputs[0]) : undefined;
-    if (!run) {
+    const native = source.part && isOnlyReader ? startNative(source, outputs[0]) : undefined;
+    if (!native) {
       return new Promise((resolve, reject) => {
         this.#stopReading = resolve;
-        source.read?.().then(resolve, reject);
+        source.read?.(CHUNK_SIZE).then(resolve, reject);
       });
     }
-    /** @param {import('../../native/pipeline.js').Result} result */
-    const toChunk = (result) => {
-      if (this.#run === run) this.#run = undefined;
-      if ('error' in result) throw result.error;
-      return result.ended ? null : undefined;
-    };
-    if (!('stop' in run)) return toChunk(run);
-    this.#run = run;
-    return run.result.then(toChunk);
+    this.#native = native;
+    const result = await native.settled;
+    if (this.#native === native) this.#native = undefined;
+    if ('error' in result) throw result.error;
+    return result.ended ? null : undefined;
   }
 
   /** @param {unknown} chunk */
@@ -220,7 +221,7 @@ class Flow {
     if (this.#pass !== pass) return;
     this.#pass = undefined;
     this.#move('done');
-    this.#takeClosing()?.resolve();
+    this.closing?.resolve();
     let failed = false;
     const onFailure = () => {
       failed = true;
@@ -236,23 +237,17 @@ class Flow {
    */
   async #cleanUp(error, deliberate) {
     this.#pass = undefined;
-    this.#run?.abort(error);
-    await this.#run?.result;
+    this.#native?.run.abort(error);
+    await this.#native?.settled;
     // A second failure must not hide the first.
     const release = async () => this.source.release?.(true);
     await Promise.allSettled([release(), ...this.outputs.map((output) => output.abandon(error))]);
     this.#move('done');
-    this.#takeClosing()?.reject(error);
+    this.closing?.reject(error);
     // The promises are taken first, because an `error` listener may start the flow again.
     const waiting = this.#subscribers().map((each) => ({ each, result: each.takeResult() }));
     for (const { each, result } of waiting) each.reject(result, error, deliberate);
     this.source.settled?.(!deliberate);
-  }
-
-  #takeClosing() {
-    const { closing } = this;
-    this.closing = undefined;
-    return closing;
   }
 }
 

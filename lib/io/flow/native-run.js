@@ -4,9 +4,8 @@ const { AsyncResource } = require('node:async_hooks');
 const { Run } = require('../../native/pipeline.js');
 
 /** @import { Part, Source } from '../protocol.js' */
-
 /** @import { Result } from '../../native/pipeline.js' */
-/** @typedef {{ result: Promise<Result>, stop(): void, abort(error: unknown): void }} NativeRun */
+/** @typedef {{ run: Run, settled: Promise<Result> }} NativeRun */
 
 /** @param {Part[]} parts */
 const describe = (parts) => parts.map((part) => part.describe());
@@ -16,7 +15,7 @@ const describe = (parts) => parts.map((part) => part.describe());
  * is busy or serves twice. Any other call on one stops the run, and so never waits for long.
  * @param {Source} source
  * @param {import('./output.js').Output} output
- * @returns {NativeRun | Result | undefined} The result alone if the run was over at once.
+ * @returns {NativeRun | undefined}
  */
 function startNative(source, output) {
   const route = output.route();
@@ -25,7 +24,7 @@ function startNative(source, output) {
   /** @type {Omit<Part, 'describe'>[]} */
   const parts = [origin, ...route.stages];
   for (const { stages, sink, stream } of route.branches)
-    parts.push(...stages, sink, ...(stream ?? []));
+    parts.push(...stages, sink, ...(stream ? [stream] : []));
   const mutexes = parts.map((part) => part.mutex);
   if (mutexes.some((mutex, index) => !mutex.idle || mutexes.indexOf(mutex) < index))
     return undefined;
@@ -48,16 +47,12 @@ function startNative(source, output) {
     if ('bytes' in result) report(result.bytes);
     return result;
   };
-  const stop = () => run.stop();
-  for (const mutex of mutexes) mutex.lock(stop);
-  if (run.result) return settle(run.result);
+  for (const mutex of mutexes) mutex.lock(() => run.stop());
+  if (run.result) return { run, settled: Promise.resolve(settle(run.result)) };
 
   // Listeners must run in the caller's async context, and not in the middle of the channel's batch.
-  const context = new AsyncResource('Nexus.IO');
-  const result = run.watch((bytes) =>
-    context.runInAsyncScope(queueMicrotask, null, () => report(bytes)),
-  );
-  return { result: result.then(settle), stop, abort: (error) => run.abort(error) };
+  const result = run.watch(AsyncResource.bind((bytes) => queueMicrotask(() => report(bytes))));
+  return { run, settled: result.then(settle) };
 }
 
 module.exports = { startNative };

@@ -46,7 +46,7 @@ class Output extends Subscriber {
 
   /** @param {boolean} active */
   setActive(active) {
-    if (active && this.flow.source.reusable) this.#startCounting();
+    if (active && this.flow.reusable) this.#startCounting();
     for (const signal of this.#signals) {
       if (!active) unwatch(signal, this);
       else if (signal.aborted) queueMicrotask(() => this.flow.fail(signal.reason));
@@ -110,7 +110,7 @@ class Output extends Subscriber {
     if (!chain.isEmpty) await chain.write(null);
     if (!this.#isCurrent(chain)) return;
     await all(this.#pipes.map(({ target }) => !isComplete(target) && this.#put(target, null)));
-    if (this.flow.source.reusable && this.#isCurrent(chain)) this.#pipes = [];
+    if (this.flow.reusable && this.#isCurrent(chain)) this.#pipes = [];
   }
 
   /** @param {unknown} error Chunks were lost with it, so it lasts until the source is rewound. */
@@ -131,8 +131,9 @@ class Output extends Subscriber {
     return userCall.getStore()?.caller === this;
   }
 
-  /** @param {() => unknown} call */
+  /** @param {() => unknown} call Of a user's filter or sink. */
   async #callUser(call) {
+    if (!this.flow.source.graceful) return call();
     /** @type {{ caller?: Output }} */
     const store = { caller: this };
     try {
@@ -163,7 +164,7 @@ class Output extends Subscriber {
     const chain = new Chain(this.#filters, {
       deliver: (chunk) => (this.collect ? this.collect(chunk) : this.#deliver(chunk, chain)),
       onFailure: (error) => this.#isCurrent(chain) && this.flow.fail(error),
-      callUser: this.flow.source.graceful ? (call) => this.#callUser(call) : undefined,
+      callUser: (call) => this.#callUser(call),
     });
     return chain;
   }

@@ -2,27 +2,28 @@
 
 // How a ReadableStream gets a flow out of each kind of device.
 
-const { CHUNK_SIZE, sizeOf } = require('../chunks.js');
+const { sizeOf } = require('../chunks.js');
 const { handled } = require('../deferred.js');
 const { invalidState } = require('../errors.js');
 const { Mutex } = require('../mutex.js');
-const { FLOW, SOURCE, isBuiltIn } = require('../protocol.js');
+const { FLOW, SOURCE } = require('../protocol.js');
 const { Flow } = require('./flow.js');
 
 /**
- * A flow, and the commands that have to go through its device.
- * @typedef {{ flow: Flow, resume(): void, pause(): unknown, reset(): unknown }} Controls
+ * A flow, and the commands that have to go through its device. Our own push devices are such.
+ * @typedef {{ [FLOW]: Flow, resume(): unknown, pause(): unknown, reset(): unknown }} Controls
  */
 
 /** @type {(device: any) => Controls} */
 function controlPull(device) {
-  const read = async () => {
-    const chunk = device.eof ? null : await device.read(CHUNK_SIZE);
+  /** @param {number} size */
+  const read = async (size) => {
+    const chunk = device.eof ? null : await device.read(size);
     return sizeOf(chunk) === 0 ? null : (chunk ?? null);
   };
-  const flow = new Flow({ ...(device[SOURCE]?.() ?? { read }), reusable: true });
+  const flow = new Flow(device[SOURCE]?.() ?? { read }, true);
   const refuse = () => Promise.reject(invalidState('Only a push source can be paused or reset'));
-  return { flow, resume: () => flow.resume(), pause: refuse, reset: refuse };
+  return { [FLOW]: flow, resume: () => flow.resume(), pause: refuse, reset: refuse };
 }
 
 /**
@@ -55,8 +56,8 @@ function controlUsersPush(device) {
     if (result?.then && !paused && device.eof !== false) await push(null);
   }
   return {
-    flow,
-    resume: () => void resume().catch((error) => flow.fail(error)),
+    [FLOW]: flow,
+    resume: () => resume().catch((error) => flow.fail(error)),
     pause() {
       paused = true;
       return device.pause();
@@ -72,16 +73,7 @@ function controlUsersPush(device) {
 /** @type {(device: any) => Controls} */
 function controlsOf(device) {
   if (device.type === 'pull') return controlPull(device);
-  if (!device[FLOW]) return controlUsersPush(device);
-  return {
-    flow: device[FLOW],
-    resume: () =>
-      isBuiltIn(device.resume)
-        ? device[FLOW].resume()
-        : void handled(Promise.resolve(device.resume())),
-    pause: () => device.pause(),
-    reset: () => device.reset(),
-  };
+  return device[FLOW] ? device : controlUsersPush(device);
 }
 
 module.exports = { controlsOf };

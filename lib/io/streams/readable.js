@@ -7,6 +7,7 @@ const { toSink, toSource } = require('../devices/node-streams.js');
 const { closedEarly, invalidState } = require('../errors.js');
 const { Output } = require('../flow/output.js');
 const { controlsOf } = require('../flow/sources.js');
+const { FLOW, isBuiltIn } = require('../protocol.js');
 const { FilteredStream } = require('./filtered.js');
 const { Reads } = require('./reads.js');
 
@@ -15,7 +16,6 @@ class ReadableStream extends FilteredStream {
   #flow;
   #output;
   #closed = false;
-  /** @type {Reads | undefined} Made at the first `read()`. */
   #reads;
 
   /**
@@ -28,15 +28,16 @@ class ReadableStream extends FilteredStream {
     const filters = [];
     super(toSource(source), filters, () => this.#flow.interrupt());
     this.#controls = controlsOf(this.device);
-    this.#flow = this.#controls.flow;
+    this.#flow = this.#controls[FLOW];
     this.#output = new Output(this.#flow, this, filters, signals);
+    this.#reads = new Reads(this, this.#output);
     this.#flow.subscribe(this.#output);
     if (this.#flow.device) return;
     this.device.on?.('error', (/** @type {unknown} */ error) => this.#output.abort(error));
   }
 
   get eof() {
-    return Boolean(this.device.eof) && !this.#reads?.held.length;
+    return Boolean(this.device.eof) && this.#reads.held.length === 0;
   }
 
   /** @type {FilteredStream['many']} */
@@ -48,7 +49,7 @@ class ReadableStream extends FilteredStream {
   /** @returns {Promise<this>} */
   resume() {
     const [flow, output] = [this.#flow, this.#output];
-    if (this.#reads && !this.#reads.mutex.idle) {
+    if (!this.#reads.mutex.idle) {
       return Promise.reject(invalidState('The stream is being read. Await read() first'));
     }
     if (flow.state === 'ended' && output.ended) {
@@ -65,7 +66,8 @@ class ReadableStream extends FilteredStream {
         ? (flow.source.hangUp?.() ?? invalidState('The device is closed'))
         : hasEnded();
       handled(output.abandon(error)).then(() => output.reject(output.takeResult(), error));
-    } else this.#controls.resume();
+    } else if (isBuiltIn(this.#controls.resume)) flow.resume();
+    else handled(Promise.resolve(this.#controls.resume()));
     return promise;
   }
 
@@ -81,13 +83,11 @@ class ReadableStream extends FilteredStream {
 
   /** @param {number} [length] */
   read(length) {
-    this.#reads ??= new Reads(this, this.#output);
     return this.#reads.read(length);
   }
 
   /** @param {number} [length] */
   readSync(length) {
-    this.#reads ??= new Reads(this, this.#output);
     return this.#reads.readSync(length);
   }
 
@@ -166,7 +166,7 @@ class ReadableStream extends FilteredStream {
 
   async #closeDevice() {
     // Filters that `read()` left in mid-stream become free for another stream.
-    if (this.#reads) await this.#reads.mutex.run(() => {});
+    if (!this.#reads.mutex.idle) await this.#reads.mutex.run(() => {});
     if (!this.#flow.active) {
       this.#output.chain.abandon(invalidState('The stream is closed'));
       this.#flow.unsubscribe(this.#output);

@@ -5,9 +5,6 @@ const { invalidState, wrongType } = require('../errors.js');
 const { UTF8StringFilter } = require('../filters/utf8.js');
 const { Mutex } = require('../mutex.js');
 
-/** @import { FilteredStream } from './filtered.js' */
-/** @import { Output } from '../flow/output.js' */
-
 /**
  * `read()` and `readSync()` of a ReadableStream. A read goes on until the filters give something, so
  * that an empty result means the end; and the read that finds the end includes their tails.
@@ -22,8 +19,8 @@ class Reads {
   #output;
 
   /**
-   * @param {FilteredStream} stream
-   * @param {Output} output
+   * @param {import('./filtered.js').FilteredStream} stream
+   * @param {import('../flow/output.js').Output} output
    */
   constructor(stream, output) {
     this.#stream = stream;

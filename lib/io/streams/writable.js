@@ -22,10 +22,6 @@ class WritableStream extends FilteredStream {
   /** @type {{ error: unknown } | undefined} Why data was lost after `close()` had been called. */
   #loss;
 
-  static {
-    markBuiltIn(WritableStream.prototype.write);
-  }
-
   /** @param {unknown} sink */
   constructor(sink) {
     /** @type {unknown[]} */
@@ -85,7 +81,7 @@ class WritableStream extends FilteredStream {
     if (!rest || !stages) return undefined;
     /** @param {import('../../native/pipeline.js').Result} result */
     const settle = (result) => 'error' in result && this.#lose(result.error);
-    return { stages, sink: rest.sink, stream: [{ mutex: this.#mutex, settle }] };
+    return { stages, sink: rest.sink, stream: { mutex: this.#mutex, settle } };
   }
 
   /** @param {unknown} error */
@@ -144,5 +140,7 @@ class WritableStream extends FilteredStream {
     this.#written += typeof answer === 'number' ? answer : (sizeOf(chunk) ?? 0);
   }
 }
+
+markBuiltIn(WritableStream.prototype.write);
 
 module.exports = { WritableStream };
