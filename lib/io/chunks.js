@@ -6,6 +6,8 @@ const { checkBytes, isBytes, toArrayBuffer } = require('../bytes.js');
 
 /** The most bytes that a stream asks of a device, or gives a native filter, at once. */
 const CHUNK_SIZE = 1024 * 1024;
+/** The same on the way to an HTTP client, which holds on to a chunk for as long as it stalls. */
+const RESPONSE_CHUNK_SIZE = 128 * 1024;
 
 /**
  * @param {unknown} chunk
@@ -57,4 +59,12 @@ function join(chunks) {
   return chunks.every((chunk) => typeof chunk === 'string') ? chunks.join('') : undefined;
 }
 
-module.exports = { CHUNK_SIZE, asProduced, chunkBytes, join, sizeOf, snapshot };
+module.exports = {
+  CHUNK_SIZE,
+  RESPONSE_CHUNK_SIZE,
+  asProduced,
+  chunkBytes,
+  join,
+  sizeOf,
+  snapshot,
+};

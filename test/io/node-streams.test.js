@@ -90,6 +90,17 @@ test('a response that fails midway is cut off, and a client that leaves stops th
   assert.equal(errors[0], 'ERR_NEXUS_INVALID_ARGUMENT');
 });
 
+test('a response gets small chunks, since a client that stalls holds on to one', async (t) => {
+  const sizes = [];
+  const url = await listen(t, (_, response) => {
+    const stream = streamOf(TEXT);
+    stream.on('data', (chunk) => sizes.push(chunk.byteLength));
+    stream.pipe(new IO.WritableStream(response)).then();
+  });
+  assert((await (await fetch(url)).text()) === TEXT);
+  assert.equal(Math.max(...sizes), 128 * 1024);
+});
+
 test('for await gives every chunk, throws failures, and closes on break', async () => {
   let all = '';
   for await (const chunk of streamOf(TEXT, new IO.UTF8StringFilter())) all += chunk;

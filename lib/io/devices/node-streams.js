@@ -73,6 +73,11 @@ class NodeSinkDevice extends SinkDevice {
     return !this.#failure && !this.#ending;
   }
 
+  /** @returns {boolean | undefined} Nothing unless the stream is an HTTP message. */
+  get headersSent() {
+    return Reflect.get(this.#stream, 'headersSent');
+  }
+
   /** @param {unknown} chunk */
   async write(chunk) {
     if (this.#failure) throw this.#failure.error;
@@ -97,7 +102,7 @@ class NodeSinkDevice extends SinkDevice {
     this.#failure ??= { error };
     // A response stays open, so that the program can still answer with an error.
     if (this.#isStandard) this.#stopWatching();
-    else if (!('headersSent' in this.#stream) || this.#stream.headersSent) this.#stream.destroy();
+    else if (this.headersSent !== false) this.#stream.destroy();
   }
 
   #end() {

@@ -44,6 +44,11 @@ class Output extends Subscriber {
     this.#startCounting();
   }
 
+  /** Whether a target is an HTTP response, or a WritableStream over one. */
+  get hasResponse() {
+    return this.#pipes.some(({ target }) => (target.device ?? target).headersSent !== undefined);
+  }
+
   /** @param {boolean} active */
   setActive(active) {
     if (active && this.flow.reusable) this.#startCounting();
