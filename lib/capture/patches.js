@@ -18,6 +18,16 @@ const CLASSES = [
   'String',
 ];
 
+/** The methods that reflect-metadata puts on `Reflect` for reading. */
+const METADATA_READERS = [
+  'getMetadata',
+  'getMetadataKeys',
+  'getOwnMetadata',
+  'getOwnMetadataKeys',
+  'hasMetadata',
+  'hasOwnMetadata',
+];
+
 /** @returns {string[]} Each as `Class.key`. */
 function patchedMethods() {
   return CLASSES.flatMap((name) => {
@@ -39,4 +49,4 @@ function knownPatches() {
   return atFirstTask;
 }
 
-module.exports = { knownPatches, patchedMethods };
+module.exports = { METADATA_READERS, knownPatches, patchedMethods };

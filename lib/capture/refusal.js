@@ -27,6 +27,9 @@ const DRAWING =
 const CONNECTING = ['connect', '$connect', 'disconnect', 'quit'];
 const SERVING = ['listen', 'pipe', 'query'];
 
+/** Only in minified code do the lines have more characters than this on average. */
+const MINIFIED_LINE = 300;
+
 const REPEATS = 'This repeats it on each worker, so each has its own';
 
 /**
@@ -136,12 +139,33 @@ function placeOfDeclaration(declared) {
 }
 
 /**
+ * Whether a script may be a bundle with packages in it. That is told by its source map, or else by
+ * the comment that esbuild puts above each file. A minified script tells nothing.
+ * @param {Declared} declared
+ */
+function mayHoldPackages({ text: { source, starts }, url }) {
+  const sources = mapOf(url)?.payload.sources;
+  if (sources) return sources.some((each) => each.includes('node_modules/'));
+  return source.length / starts.length > MINIFIED_LINE || /^\/\/ \S*node_modules\//m.test(source);
+}
+
+/**
  * The lines that follow a refusal's first.
  * @param {string} name
  * @param {Declared | undefined} declared
  * @param {readonly unknown[]} values The variable's value, and the parts that lead to the trouble.
+ * @returns {string}
  */
 function cureFor(name, declared, values) {
+  const hint =
+    declared && mayHoldPackages(declared)
+      ? "If this is a bundled package's code, keep that package external (esbuild: --packages=external). Otherwise:\n"
+      : '';
+  return hint + cureInSource(name, declared, values);
+}
+
+/** @type {typeof cureFor} */
+function cureInSource(name, declared, values) {
   const nexus = (declared && !mapOf(declared.url) && nexusNameIn(declared.text.program)) || 'Nexus';
   const where = declared ? `"${name}" is declared at ${placeOfDeclaration(declared)}. ` : '';
   const binding = declared?.binding;

@@ -6,7 +6,7 @@ const { exportedName, importedPath, loadIn, namesIn } = require('../syntax/impor
 const { eachChild, isFunction, isWaiting, keyOf } = require('../syntax/parse.js');
 const { Scopes } = require('../syntax/scopes.js');
 const { pathsToCompare } = require('./constants.js');
-const { UNKNOWN, memberOf, newUnit } = require('./terms.js');
+const { UNKNOWN, arrayOf, memberOf, newUnit } = require('./terms.js');
 
 /** @import { Binding } from '../syntax/scopes.js' */
 /** @import { Outline } from './outline.js' */
@@ -197,7 +197,7 @@ class Builder {
    * @returns {Term}
    */
   #term(node, isDropped) {
-    const load = loadIn(node);
+    const load = loadIn(node, (callee) => this.#bindings.get(callee)?.node.init);
     if (load) return this.#dynamicLoad(load, isDropped);
     if (isFunction(node) || node.type.startsWith('Class')) return this.#definition(node);
     switch (node.type) {
@@ -236,11 +236,14 @@ class Builder {
         if (node.test) this.#value(node.test);
         const first = this.#value(node.left ?? node.consequent, isDropped && !node.left);
         const second = this.#value(node.right ?? node.alternate, isDropped);
-        return first === UNKNOWN || node.operator === '&&' ? second : first;
+        return first.type === 'unknown' || node.operator === '&&' ? second : first;
       }
       case 'ArrayExpression':
-        eachChild(node, (child) => this.#value(child, isDropped));
-        return UNKNOWN;
+        return arrayOf(
+          node.elements
+            .filter(Boolean)
+            .map((/** @type {any} */ each) => this.#value(each, isDropped)),
+        );
       case 'ObjectExpression':
         return this.#members(node.properties);
       default:
@@ -330,7 +333,7 @@ class Builder {
     if (name) return this.#export(name, () => this.#value(source), source);
     const value = source ? this.#value(source) : UNKNOWN;
     const subject = this.#value(target);
-    if (subject.type === 'variable' && value !== UNKNOWN) subject.unit.term ??= value;
+    if (subject.type === 'variable' && value.type !== 'unknown') subject.unit.term ??= value;
     // A field that is given a module, as in `this.parser = marked`, leads to that module.
     const owner =
       subject.type === 'member' && subject.object.type === 'this' && subject.object.owner;
@@ -398,8 +401,9 @@ class Builder {
       else this.#visit(node.body);
     } else {
       if (node.superClass) this.#value(node.superClass);
-      term = this.#members(node.body.body);
+      term = Object.assign(this.#members(node.body.body), { range: [node.start, node.end] });
     }
+    this.#outline.definitions.set(node.start, term);
     [this.#reads, this.#function, this.#inner] = [reads, outer, inner];
     if (!unit) return term;
     unit.term = term;

@@ -26,6 +26,8 @@ class Outline {
   statements = [];
   /** @type {FunctionTerm[]} All of them, but those that nothing refers to. */
   functions = [];
+  /** @type {Map<number, Term>} All its functions and classes, by where each starts. */
+  definitions = new Map();
   /** @type {FunctionTerm} */
   top = { type: 'function', parameters: [], steps: [], returned: undefined, range: [0, 0] };
   /** @type {string | undefined} */
@@ -36,6 +38,8 @@ class Outline {
   ignored = new Set();
   /** @type {number[] | undefined} */
   #starts;
+  /** @type {number[] | undefined} The keys of `definitions`, in order. */
+  #definitionStarts;
 
   /** @param {string} source */
   constructor(source) {
@@ -46,6 +50,25 @@ class Outline {
   positionAt(offset) {
     this.#starts ??= lineStarts(this.source);
     return positionAt(this.#starts, offset);
+  }
+
+  /**
+   * The function or class that starts on a line. A minified line has many, and a test runner may
+   * shift them, so it is the one nearest to the column.
+   * @param {number} line
+   * @param {number} column
+   */
+  definitionAt(line, column) {
+    this.#starts ??= lineStarts(this.source);
+    this.#definitionStarts ??= [...this.definitions.keys()].sort((a, b) => a - b);
+    const end = this.#starts[line + 1] ?? this.source.length;
+    const offset = Math.min(this.#starts[line] + column, end - 1);
+    const before = positionAt(this.#definitionStarts, offset).line;
+    const [nearest] = this.#definitionStarts
+      .slice(before, before + 2)
+      .filter((start) => this.positionAt(start).line === line)
+      .sort((a, b) => Math.abs(a - offset) - Math.abs(b - offset));
+    return this.definitions.get(nearest);
   }
 }
 

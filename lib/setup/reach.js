@@ -32,6 +32,20 @@ class Reach {
    */
   add(target, keys) {
     this.#module(target, keys);
+    this.#follow();
+  }
+
+  /**
+   * @param {string} file
+   * @param {Term} term An expression in that file.
+   */
+  addTerm(file, term) {
+    this.#term(file, term, []);
+    this.#follow();
+  }
+
+  /** Takes in all that the things which have been added lead to. */
+  #follow() {
     for (let isGrowing = true; isGrowing; ) {
       for (let next = this.#pending.pop(); next; next = this.#pending.pop()) next();
       for (const file of this.names.keys()) {

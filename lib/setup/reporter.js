@@ -25,7 +25,7 @@ const MAX_SHOWN = 20;
 
 /** @type {Map<string, Verdict>} */
 const verdicts = new Map();
-/** @type {Set<string>} The places that have been warned of. */
+/** @type {Set<string>} The findings that have been warned of. */
 const warned = new Set();
 
 /**
@@ -33,6 +33,7 @@ const warned = new Set();
  * @property {string} place
  * @property {string} [edit] For a statement.
  * @property {string} [name] For a constant.
+ * @property {string} [className] For a class whose copy lacks its decorators.
  */
 
 /** @param {Finding[]} findings */
@@ -52,7 +53,15 @@ function describe(findings) {
         `A task reads "${name}", declared at ${place}, which has another value on a worker, since that loads the module again. ` +
         "Pass the main thread's value to the task as an argument.",
     );
-  const parts = [...(statements.length > 0 ? [lost] : []), ...constants];
+  const classes = findings
+    .filter(({ className }) => className)
+    .slice(0, MAX_SHOWN)
+    .map(
+      ({ className, place }) =>
+        `A task gets a copy of the class "${className}", declared at ${place}, and a copy lacks the class's decorators. ` +
+        'Import the class from another file, which is not bundled with the task, or declare it inside Nexus.setup(() => { … }) and return it.',
+    );
+  const parts = [...classes, ...(statements.length > 0 ? [lost] : []), ...constants];
   return `${parts.join('\n')} If a line is right as it is, end it with // nexus-ignore`;
 }
 
@@ -127,15 +136,19 @@ const reporter = {
    */
   end(key, { imports, lost, constants }, isStrict) {
     /** @type {Finding[]} */
-    const findings = [...lost, ...constants].flatMap((statement) => {
-      const { place, edit, isIgnored } = require('../capture/edit.js').editOf(statement);
-      if (isIgnored) return [];
-      return ['name' in statement ? { place, name: String(statement.name) } : { place, edit }];
-    });
-    const fresh = isStrict ? [] : findings.filter(({ place, name }) => !warned.has(place + name));
-    for (const { place, name } of fresh) warned.add(place + name);
+    const findings = [...lost, ...constants].flatMap(
+      /** @returns {Finding[]} */ (statement) => {
+        const { place, edit, isIgnored } = require('../capture/edit.js').editOf(statement);
+        if (isIgnored) return [];
+        if ('name' in statement) return [{ place, name: String(statement.name) }];
+        const { className } = statement;
+        return [className ? { place, className } : { place, edit }];
+      },
+    );
+    const fresh = isStrict ? [] : findings.filter((each) => !warned.has(JSON.stringify(each)));
+    for (const each of fresh) warned.add(JSON.stringify(each));
     if (fresh.length > 0) {
-      const code = fresh.some(({ edit }) => edit) ? 'NEXUS_LOST_SETUP' : 'NEXUS_CONSTANT_DIFFERS';
+      const code = fresh.every(({ name }) => name) ? 'NEXUS_CONSTANT_DIFFERS' : 'NEXUS_LOST_SETUP';
       process.emitWarning(describe(fresh), { code });
     }
     const verdict = { imports, trouble: findings.length > 0 ? describe(findings) : undefined };

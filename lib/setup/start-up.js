@@ -7,7 +7,7 @@ const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
 
 /** @import { App } from './app.js' */
 /** @import { Reach } from './reach.js' */
-/** @import { FunctionTerm, Range, Step } from './terms.js' */
+/** @import { FunctionTerm, Range, Step, Term } from './terms.js' */
 /** @import { Context, Trace } from './tracer.js' */
 /** @typedef {{ file: string, range: Range, inner?: Range | undefined }} Spot See `Step`. */
 
@@ -18,7 +18,8 @@ const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
  * @property {Set<string>} packages Those that the task or any set-up names.
  * @property {Set<string>} loaded The app's files that the worker loads.
  * @property {Set<string>} setups The file and line of each set-up whose result it uses.
- * @property {Set<string>} functions The same for the functions that are copied.
+ * @property {Map<Term, string>} copied The functions and classes that are copied, each with its file.
+ * @property {boolean} readsMetadata Whether its code calls `Reflect.getMetadata` or the like.
  * @property {string[]} lacking The patches to the language's own objects that the worker lacks.
  * @property {Set<string>} patches Those of them that its code names.
  * @property {Set<string>} copies The file and name of each variable whose value is copied.
@@ -31,6 +32,11 @@ const setOf = (words) => new Set(words.split(' '));
 const ORDINARY = setOf(
   `${NEXUS} express pino winston bunyan debug loglevel log4js morgan consola signale @opentelemetry/api`,
 );
+/**
+ * NestJS has many packages, and its app is as little a task's business as Express's is.
+ * @param {string} name
+ */
+const isOrdinary = (name) => ORDINARY.has(name) || name.startsWith('@nestjs/');
 const LOGGING = setOf('log trace debug verbose info notice warn warning error fatal silly http');
 /** These are called to check something or to send it somewhere. */
 const NOT_CONFIGURING = setOf(
@@ -108,7 +114,7 @@ class StartUp {
       this.#app.outline(file).functions.map((term) => ({ file, term })),
     );
     for (const { file, term } of all)
-      if (isHandler(term) || this.#isCopied(file, term))
+      if (isHandler(term) || this.#task.copied.has(term))
         this.#later.push({ file, term, context: NO_CONTEXT });
     this.#phase = 'later';
     const startUp = new Set(this.#visits.keys());
@@ -148,11 +154,11 @@ class StartUp {
    * @param {string | undefined} name
    */
   usesPackage(name) {
-    if (!name || ORDINARY.has(name) || name.startsWith('node:')) return false;
+    if (!name || isOrdinary(name) || name.startsWith('node:')) return false;
     if (!this.#packages.has(name)) {
       const app = this.#app;
       const used = [...this.#task.reach.packages].filter(
-        (each) => !each.startsWith('node:') && !ORDINARY.has(each),
+        (each) => !each.startsWith('node:') && !isOrdinary(each),
       );
       this.#packages.set(
         name,
@@ -174,7 +180,7 @@ class StartUp {
     const { reach, setups, copies, loaded, patches } = this.#task;
     if (global && keys[0] === 'prototype')
       return [...patches].some((each) => each.startsWith(`${global}.`));
-    if (name && (ORDINARY.has(name) || (name.startsWith('node:') && !madeBy))) return false;
+    if (name && (isOrdinary(name) || (name.startsWith('node:') && !madeBy))) return false;
     if (holders.some((unit) => reach.units.has(unit)) || (setup && setups.has(setup))) return true;
     if (module && !name) return reach.hasName(module, keys[0] ?? key);
     if (!this.usesPackage(name) || madeBy === 'new') return false;
@@ -262,9 +268,9 @@ class StartUp {
     if (own.code?.term.type === 'function') {
       const { term, file: home } = own.code;
       const isTasks =
-        this.#isCopied(home, term) || own.holders.some((unit) => this.#task.reach.units.has(unit));
+        this.#task.copied.has(term) || own.holders.some((unit) => this.#task.reach.units.has(unit));
       // What the task's own code does, it does on the worker too.
-      if (this.#isCopied(home, term) || (isTasks && !step.isDropped)) return false;
+      if (this.#task.copied.has(term) || (isTasks && !step.isDropped)) return false;
       const inner =
         blamed ??
         (this.#task.loaded.has(home) || own.self?.setup
@@ -285,12 +291,14 @@ class StartUp {
       );
     }
     if (NOT_CONFIGURING.has(name) && callee.package) return false;
+    if (callee.global === 'Reflect' && name === 'defineMetadata')
+      return this.#missesMetadataOf(args[2], file);
     const isGeneric = callee.global !== undefined || callee.package?.startsWith('lodash');
     if (isGeneric && MUTATING.has(name)) return args.length > 0 && this.#isUsed(args[0], file);
     if (this.#isUsed(callee, file)) return true;
     // A plugin of another package is handed the module that it extends.
     const isPlugin =
-      callee.package && !callee.package.startsWith('node:') && !ORDINARY.has(callee.package);
+      callee.package && !callee.package.startsWith('node:') && !isOrdinary(callee.package);
     if (!isPlugin || (callee.madeBy && callee.keys.length > 0)) return false;
     const given = args.flatMap((arg) => [arg, ...this.#membersOf(arg)]);
     return given.some(
@@ -310,13 +318,20 @@ class StartUp {
   }
 
   /**
+   * Whether the task would miss the metadata that a value is given. A copy has none of it.
+   * @param {Trace | undefined} target
    * @param {string} file
-   * @param {FunctionTerm} fn
    */
-  #isCopied(file, fn) {
-    return this.#task.functions.has(
-      `${file}:${this.#app.outline(file).positionAt(fn.range[0]).line}`,
-    );
+  #missesMetadataOf(target, file) {
+    const { copied, reach, readsMetadata } = this.#task;
+    const isRead =
+      readsMetadata ||
+      [...reach.packages].some(
+        (name) => !isOrdinary(name) && this.#app.mentions(name, 'reflect-metadata'),
+      );
+    if (!target || !isRead) return false;
+    const { code } = target.keys.at(-1) === 'prototype' && target.self ? target.self : target;
+    return (code !== undefined && copied.has(code.term)) || this.#isUsed(target, file);
   }
 
   /**
@@ -346,7 +361,7 @@ class StartUp {
       if (code?.term.type !== 'function' || !(isKnown || step.args[index].type === 'function'))
         continue;
       const isTasks =
-        this.#isCopied(code.file, code.term) ||
+        this.#task.copied.has(code.term) ||
         arg.holders.some((unit) => this.#task.reach.units.has(unit));
       if (isHandler(code.term) || isTasks) continue;
       // The callback of `import('x').then(…)` is given the module.

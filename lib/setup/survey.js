@@ -5,9 +5,11 @@
 
 const { pathToFileURL } = require('node:url');
 const { packageOf } = require('../capture/files.js');
+const { METADATA_READERS } = require('../capture/patches.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
 const { App } = require('./app.js');
 const { readConstants } = require('./constants.js');
+const { findDecoratedCopies } = require('./decorators.js');
 const { Reach } = require('./reach.js');
 const { StartUp } = require('./start-up.js');
 
@@ -27,7 +29,8 @@ const { StartUp } = require('./start-up.js');
  * @typedef {object} Usage
  * @property {Use[]} uses
  * @property {number[]} setups The ids of the set-ups whose values it has.
- * @property {[file: string, line: number][]} functions Those that are copied.
+ * @property {[file: string, line: number, column?: number][]} functions Those that are copied.
+ * @property {boolean} [readsMetadata] Whether one of them calls `Reflect.getMetadata` or the like.
  * @property {[file: string, name: string][]} copies The variables whose values are.
  * @property {string[]} patches Those to the language's prototypes that the worker lacks.
  * @property {string[]} members If there are such, the names of the members that the copies read.
@@ -43,7 +46,8 @@ const { StartUp } = require('./start-up.js');
 /**
  * @typedef {object} Answer
  * @property {{ from: string, via: Load['via'], specifier: string }[]} imports Bare ones, to repeat.
- * @property {Statement[]} lost
+ * @property {(Statement & { className?: string })[]} lost Statements, and classes whose copies lack
+ *   their decorators.
  * @property {(Statement & { name: string })[]} constants Those that differ.
  */
 
@@ -110,6 +114,12 @@ function describeTask(app, { task, setups, preload }) {
     ),
   ]);
   if (members.has('stringify') || members.has('json')) members.add('toJSON');
+  /** @type {Task['copied']} */
+  const copied = new Map();
+  for (const [file, line, column = 0] of all.flatMap(({ functions }) => functions)) {
+    const term = packageOf(file) ? undefined : app.outline(file).definitionAt(line, column);
+    if (term) copied.set(term, file);
+  }
   return {
     reach,
     packages: new Set(
@@ -124,7 +134,12 @@ function describeTask(app, { task, setups, preload }) {
       isEager,
     ),
     setups: new Set(setups.flatMap(({ id, site }) => (ids.has(id) ? [site] : []))),
-    functions: keysOf(all.flatMap(({ functions }) => functions)),
+    copied,
+    readsMetadata:
+      task.readsMetadata ||
+      [...reach.names.keys()].some((file) =>
+        METADATA_READERS.some((name) => app.outline(file).members.has(name)),
+      ),
     copies: keysOf([...included].flatMap(({ copies }) => copies)),
   };
 }
@@ -209,7 +224,11 @@ function findLost(app, task, files, isSetup) {
   const lost = [...plugins, ...startUp.found.values()].flatMap(
     (spot) => statementAt(app, spot) ?? [],
   );
-  return { imports, lost: lost.filter(({ text }) => !repeated.has(text)) };
+  const classes = (isSetup ? [] : findDecoratedCopies(app, task, startUp)).flatMap((spot) => {
+    const statement = statementAt(app, spot);
+    return statement ? [{ ...statement, className: spot.className }] : [];
+  });
+  return { imports, lost: [...classes, ...lost.filter(({ text }) => !repeated.has(text))] };
 }
 
 /**

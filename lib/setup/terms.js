@@ -5,15 +5,16 @@
 /** @typedef {[start: number, end: number]} Range */
 
 /**
- * Where an expression's value comes from. An `object` is also a class, with all its members.
- * @typedef {{ type: 'unknown' }
+ * Where an expression's value comes from. An `object` is also a class, with all its members and
+ * its `range`. An array is `unknown`, but has those of its `items` that are not.
+ * @typedef {{ type: 'unknown', items?: Term[] }
  *   | { type: 'import', specifier: string }
  *   | { type: 'global', name: string }
  *   | { type: 'variable', unit: Unit }
  *   | { type: 'this', owner: Term }
  *   | { type: 'member', object: Term, key: string | undefined }
  *   | { type: 'call', callee: Term, args: Term[], isNew: boolean, start: number }
- *   | { type: 'object', members: Map<string | undefined, Term> }
+ *   | { type: 'object', members: Map<string | undefined, Term>, range?: Range }
  *   | FunctionTerm} Term
  */
 
@@ -75,6 +76,15 @@ function chainOf(term) {
 const UNKNOWN = { type: 'unknown' };
 
 /**
+ * @param {Term[]} elements
+ * @returns {Term}
+ */
+function arrayOf(elements) {
+  const items = elements.filter(({ type }) => type !== 'unknown');
+  return items.length > 0 ? { type: 'unknown', items } : UNKNOWN;
+}
+
+/**
  * The reverse of `chainOf`.
  * @param {Term} object
  * @param {readonly (string | undefined)[]} keys
@@ -93,4 +103,4 @@ function newUnit(name, isTop = true) {
   return { name, isTop, term: undefined, reads: [], compared: [], start: 0 };
 }
 
-module.exports = { UNKNOWN, chainOf, memberOf, newUnit };
+module.exports = { UNKNOWN, arrayOf, chainOf, memberOf, newUnit };

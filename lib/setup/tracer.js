@@ -40,6 +40,16 @@ function heldBy(trace, holders) {
     : { ...trace, holders: [...new Set([...holders, ...trace.holders])] };
 }
 
+/**
+ * A computed key can only mean an object's one member. That is how esbuild runs a wrapped module.
+ * @param {Map<string | undefined, Term>} members
+ * @param {string | undefined} key
+ */
+function memberIn(members, key) {
+  if (key) return members.get(key);
+  return members.size === 1 ? members.values().next().value : undefined;
+}
+
 class Tracer {
   #depth = 0;
   /** @type {Map<Unit, Trace>} */
@@ -148,7 +158,7 @@ class Tracer {
     }
     // For CommonJS, the default export is the module.
     if (key === 'default' && keys.length === 0 && (module || object.package)) return object;
-    const inner = code?.term.type === 'object' && key ? code.term.members.get(key) : undefined;
+    const inner = code?.term.type === 'object' ? memberIn(code.term.members, key) : undefined;
     if (!inner || !code) return { ...object, code: undefined, keys: [...keys, key], self: object };
     return {
       setup: object.setup,

@@ -3,7 +3,7 @@
 // The top-level variables that a file gets from other modules. Node keeps no registry of ES modules,
 // so a module's own text is the way to learn where a value came from.
 
-const { keyOf } = require('./parse.js');
+const { isFunction, keyOf, walk } = require('./parse.js');
 
 /**
  * @typedef {object} Import
@@ -22,16 +22,29 @@ const INTEROP = [
   '_interopRequireWildcard',
 ];
 
+/** @param {any} fn Whether it is one of those helpers, which a minifier has renamed. */
+function isInteropHelper(fn) {
+  let isFound = false;
+  if (isFunction(fn))
+    walk(fn, (node) => {
+      isFound ||= node.type === 'MemberExpression' && keyOf(node) === '__esModule';
+    });
+  return isFound;
+}
+
 /**
  * The call of `require` or the `import()` that an expression is.
  * @param {any} node
+ * @param {(identifier: any) => any} [initOf] Gives the expression that a variable is declared with.
  * @returns {{ via: Import['via'], argument: any } | undefined}
  */
-function loadIn(node) {
+function loadIn(node, initOf) {
   if (node?.type === 'ImportExpression') return { via: 'import', argument: node.source };
   if (node?.type !== 'CallExpression' || node.arguments.length === 0) return undefined;
   if (node.callee.name === 'require') return { via: 'require', argument: node.arguments[0] };
-  const isInterop = INTEROP.includes(node.callee.name ?? node.callee.property?.name);
+  const isInterop =
+    INTEROP.includes(node.callee.name ?? node.callee.property?.name) ||
+    (node.arguments[0].callee?.name === 'require' && isInteropHelper(initOf?.(node.callee)));
   return isInterop ? loadIn(node.arguments[0]) : undefined;
 }
 

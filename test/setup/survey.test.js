@@ -191,3 +191,18 @@ test('circles, files that cannot be read, and a byte order mark do no harm', () 
     'windows.cjs':
       "\ufeff#!/usr/bin/env node\r\nconst dayjs = require('dayjs');\r\ndayjs.locale('de'); // lost",
   }));
+
+test("a NestJS app's start-up is no set-up of a task that throws its exceptions", () =>
+  assertFinds(['@nestjs/common NotFoundException', 'dayjs'], {
+    'main.cjs': `const { NestFactory } = require('@nestjs/core');
+      async function bootstrap() {
+        const app = await NestFactory.create(class {});
+        app.enableShutdownHooks();
+        require('dayjs').locale('de'); // lost
+        await app.listen(3000);
+      }
+      bootstrap();`,
+    'node_modules/@nestjs/common/index.js': '',
+    'node_modules/@nestjs/core/index.js': '',
+    'node_modules/@nestjs/core/package.json': '{ "peerDependencies": { "@nestjs/common": "*" } }',
+  }));
