@@ -9,7 +9,7 @@ const { advise } = require('../../lib/doctor/advice/index.js');
 const { scratchFolder } = require('../support/scratch.js');
 
 /** A line that ends in `// 1 name` is the innermost frame, `// 2 name` the next, and so on. */
-async function adviceFor(files, { route = 'GET /a', top = [] } = {}) {
+async function adviceFor(files, { route = 'GET /a', top = [], bottom = [] } = {}) {
   const folder = scratchFolder(files);
   const frames = [];
   for (const [name, text] of Object.entries(files)) {
@@ -24,7 +24,7 @@ async function adviceFor(files, { route = 'GET /a', top = [] } = {}) {
       if (depth) frames[depth - 1] = { function: fn, ...place };
     }
   }
-  const stacks = [{ frames: [...top, ...frames], duration: 100 }];
+  const stacks = [{ frames: [...top, ...frames, ...bottom], duration: 100 }];
   const finding = {
     route,
     path: route?.split(' ')[1],
@@ -183,4 +183,23 @@ test('state that another function changes has to stay on the main thread', async
     const setUp = `const rules = []; const add = (list, rule) => list.push(rule); app.put('/b', () => ${change});`;
     assert.match(await adviceFor(handler(setUp, 'apply(rules)')), /rules .* since it changes/);
   }
+});
+
+test("a NestJS controller's method gets a task, since no Nexus.route can go around it", async () => {
+  const file = path.resolve('/app/node_modules/@nestjs/core/router/router-execution-context.js');
+  const bottom = [{ function: '<anonymous>', file, line: 1, startLine: 1, column: 1 }];
+  const controller = (body) => ({
+    'app.controller.ts': `const sum = (n: number) => n; ${body.includes('sum') ? '// 1 sum' : ''}
+      @Controller()
+      export class AppController {
+        @Get('a')
+        show(@Query('n') n: number) {
+          ${body}
+        }
+      }`,
+  });
+  const edited = await adviceFor(controller('return sum(n); // 2 show'), { bottom });
+  assert.match(edited, /async show\(@Query.*\nreturn await sumTask\(n\)/);
+  const inWords = await adviceFor(controller('while (n--); // 1 show'), { bottom });
+  assert.match(inWords, /^Move show .* Nexus\.task.*@Req\(\), @Res\(\) and @Next\(\)/s);
 });

@@ -12,6 +12,13 @@ const { calleeName } = require('./source.js');
 /** @import { Edits } from './edits.js' */
 /** @import { Node, Project } from './source.js' */
 
+const NEST_FILE = /[\\/]node_modules[\\/]@nestjs[\\/]core[\\/]/;
+
+/** @param {Frame} frame Whether it is NestJS's, which awaits what a controller's method gives. */
+function isNestFrame({ file }) {
+  return NEST_FILE.test(file);
+}
+
 /**
  * The call on a frame's line that passes a test. Of several, it is the one nearest to the column.
  * @param {Project} project
@@ -85,6 +92,7 @@ function callsToAwait(project, call, [frame, ...outer]) {
   const [caller] = outer;
   if (!caller || caller.isAwaiting || /^node:(internal\/timers|events)/.test(caller.file))
     return [call];
+  if (isNestFrame(caller)) return [call];
   const next = callBetween(project, caller, frame);
   // Any other caller would get a promise, and take it for the result.
   const rest = next && !hasOtherCallers(project, next) && callsToAwait(project, next, outer);
@@ -124,4 +132,4 @@ function awaitCalls(edits, calls) {
   return notes;
 }
 
-module.exports = { awaitCalls, callAt, callBetween, callsToAwait };
+module.exports = { awaitCalls, callAt, callBetween, callsToAwait, isNestFrame };

@@ -4,6 +4,7 @@
 
 const { isOurFile } = require('../../monitor/frames.js');
 const { shortPlace } = require('../places.js');
+const { isNestFrame } = require('./calls.js');
 const { findRegistration } = require('./registration.js');
 const { shareOfPackages, startEarlier, useAsyncForm, useDropIn } = require('./replacements.js');
 const { moveRoute } = require('./route.js');
@@ -34,12 +35,19 @@ function adviceInWords(finding, canMoveRoute) {
     shareOfPackages(finding, 'body-parser') >= 0.5
       ? ', with its body parser: Nexus.route([express.json(), handler])'
       : '';
-  const summary = canMoveRoute
-    ? `Put Nexus.route around this route's handler${parser}. Or move only ${subject} with Nexus.task.`
-    : `Move ${subject} into a function of its own, put Nexus.task around that, and await it.`;
+  // A controller's method is no handler of Express's, so `Nexus.route` cannot go around it.
+  const isNest = finding.stacks[0]?.frames.some(isNestFrame);
+  const summary =
+    canMoveRoute && !isNest
+      ? `Put Nexus.route around this route's handler${parser}. Or move only ${subject} with Nexus.task.`
+      : `Move ${subject} into a function of its own, put Nexus.task around that, and await it.`;
   const needs = [
     'What it uses that is not plain data needs Nexus.setup, or Nexus.onMain if it is a connection or shared state.',
   ];
+  if (isNest)
+    needs.push(
+      "If the reply is large, pass the method's @Req(), @Res() and @Next() to a Nexus.route, which serialises it on the worker too.",
+    );
   return { summary, edits: [], needs };
 }
 
