@@ -110,9 +110,11 @@ function routeOn(pool, handler, given) {
   /**
    * @param {any} request
    * @param {any} response
-   * @param {(value?: unknown) => void} next
+   * @param {((value?: unknown) => void) | undefined} givenNext
    */
-  function nexusRoute(request, response, next) {
+  function nexusRoute(request, response, givenNext) {
+    // Another handler, such as a controller's method, may call this with `req` and `res` alone.
+    const next = givenNext ?? request?.next;
     settleShape(request, 'aborted');
     settleShape(response, 'sendDate');
     if (request?.[FOLLOW]) return runInPlace(target, request, response, next);

@@ -245,3 +245,14 @@ test('bad arguments are refused by name', () => {
     assert.throws(() => Nexus.route(...args), { code: 'ERR_NEXUS_INVALID_ARGUMENT', message });
   assert.throws(() => Nexus.route(handler)({}, {}, handler), /Express 4 and 5/);
 });
+
+test('a route that is called without next still passes its error on', async (t) => {
+  const moved = Nexus.route(() => {
+    throw Object.assign(new Error('No such report'), { code: 'MISSING', status: 404 });
+  });
+  for (const each of Object.values(EXPRESS)) {
+    const url = await serve(t, each, (app) => app.get('/', (req, res) => moved(req, res)));
+    const { status, code } = await failure(url);
+    assert.deepEqual([status, code], [404, 'MISSING']);
+  }
+});
