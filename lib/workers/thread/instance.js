@@ -172,8 +172,8 @@ class Instance {
       for (const [name, value, user] of this.#unwatched.splice(0))
         if (!isSetup) this.guard.watch(name, value, (each) => this.#foreign.has(each), user);
       this.usage = usageOf(this.#recipes, this, patches);
-      const { uses, setups, patches: missing } = this.usage;
-      if (uses.length + setups.length + missing.length > 0)
+      const { uses, setups, patches: missing, readsMetadata } = this.usage;
+      if (uses.length + setups.length + missing.length > 0 || readsMetadata)
         await checkSetup(this.usage, isSetup, isStrict);
       if (this.loaded === 0) {
         const fn = this.table[root];

@@ -4,7 +4,7 @@
 
 const { isBuiltin } = require('node:module');
 const { fileOf, packageOf } = require('../../capture/files.js');
-const { patchedMethods } = require('../../capture/patches.js');
+const { METADATA_READERS, patchedMethods } = require('../../capture/patches.js');
 
 /** @import { Recipe } from '../../capture/recipes.js' */
 /** @import { Usage, Use } from '../../setup/survey.js' */
@@ -45,8 +45,11 @@ function usageOf(recipes, instance, patches) {
   const members = new Map();
   for (const [index, recipe] of recipes.entries()) {
     if (recipe.kind !== 'code' || !recipe.file) continue;
-    const { file } = recipe;
-    usage.functions.push([file, recipe.line]);
+    const { file, expression } = recipe;
+    // The expression opens with a parenthesis, and a method's also with a name of ours.
+    const start = expression.startsWith('({') ? expression.indexOf('(', 1) : 1;
+    usage.functions.push([file, recipe.line, recipe.column + start]);
+    usage.readsMetadata ||= METADATA_READERS.some((name) => expression.includes(`Reflect.${name}`));
     for (const [, specifier] of recipe.loads)
       usage.uses.push({ from: file, specifier, path: [], isHeld: false });
     for (const [place, name] of recipe.variables.entries()) {

@@ -1,0 +1,137 @@
+'use strict';
+
+// Set-up that a worker would miss is still found once a compiler or a bundler has rewritten it.
+
+const assert = require('node:assert/strict');
+const path = require('node:path');
+const { describe, test } = require('node:test');
+const esbuild = require('esbuild');
+const { SAME, runApp, writeApp } = require('../setup/app.js');
+
+const COMPARE = 'compare(Nexus.task(fn), fn);';
+const HEAD = "import Nexus from 'nexus-parallel'; import compare from './compare.cjs';";
+
+/** Packages that file what they know under a class, as class-transformer and reflect-metadata do. */
+const PACKAGES = {
+  'node_modules/serial/index.js': `const hidden = new Map();
+    exports.Hidden = () => (target, key) => void hidden.set(target.constructor, key);
+    exports.keysOf = (value) => Object.keys(value).filter((key) => key !== hidden.get(value.constructor));`,
+  'node_modules/injector/index.js': 'exports.Service = () => () => {};',
+  'node_modules/metadata/index.js': `const known = new Map();
+    Reflect.defineMetadata = (key, value, target) => known.set(target, value);
+    Reflect.getMetadata = (key, target) => known.get(target);`,
+};
+
+/** Bundles an app whose first file is its entry, and runs it. */
+function runBundle(files, { format = 'cjs', ...options } = {}) {
+  const entry = writeApp({ ...files, ...PACKAGES });
+  const outfile = path.join(path.dirname(entry), format === 'esm' ? 'out.mjs' : 'out.cjs');
+  esbuild.buildSync({
+    entryPoints: [entry],
+    outfile,
+    format,
+    bundle: true,
+    platform: 'node',
+    packages: 'external',
+    external: ['./compare.cjs'],
+    tsconfigRaw: { compilerOptions: { experimentalDecorators: true } },
+    ...options,
+  });
+  return runApp(outfile, { env: { NEXUS_THREADS: '1' } });
+}
+
+function assertWarned({ isSame, early, warnings }, pattern) {
+  assert.deepEqual(
+    [isSame, early, warnings.map(({ code }) => code)],
+    [false, 1, ['NEXUS_LOST_SETUP']],
+  );
+  assert.match(warnings[0].message, pattern);
+}
+
+describe('lost set-up in a bundle', { concurrency: 2 }, () => {
+  const SOURCES = {
+    'app.mjs': `${HEAD} import Decimal from 'decimal.js';
+      Decimal.set({ precision: 5 });
+      const fn = () => new Decimal(1).div(3).toString();
+      ${COMPARE}`,
+    // esbuild wraps a CommonJS module in a function.
+    'app.cjs': `const Nexus = require('nexus-parallel'); const compare = require('./compare.cjs');
+      const Decimal = require('decimal.js');
+      require('./config.cjs');
+      const fn = () => new Decimal(1).div(3).toString();
+      ${COMPARE}`,
+  };
+  // Only the walk of start-up code finds a call whose name is computed.
+  const config = "require('decimal.js')['se' + 't']({ precision: 5 }); exports.isSet = true;";
+  for (const [name, minify] of [
+    ['app.mjs', true],
+    ['app.cjs', true],
+    ['app.cjs', false],
+  ]) {
+    test(`of ${name}${minify ? ', minified' : ''}`, async () => {
+      const result = await runBundle({ [name]: SOURCES[name], 'config.cjs': config }, { minify });
+      assertWarned(result, /setup\(\(\) => .*precision: ?5/);
+    });
+  }
+
+  test('a refusal of a bundled package says to keep it external', async () => {
+    const entry = `${HEAD} import { tally } from './node_modules/tally/index.js';
+      const fn = () => tally.read();
+      ${COMPARE}`;
+    const { error } = await runBundle({
+      'app.mjs': entry,
+      'node_modules/tally/index.js':
+        'export const tally = new (class { #count = 0; read() { return this.#count; } })();',
+    });
+    assert.match(error.message, /keep that package external/);
+  });
+});
+
+describe('a decorated class that is copied', { concurrency: 2 }, () => {
+  const app = (rest) => ({
+    'app.ts': `${HEAD} import { Hidden, keysOf } from 'serial'; import { Service } from 'injector';
+      ${rest}
+      ${COMPARE}`,
+  });
+  const USER = "class User { name = 'Ann'; @Hidden() password = 'secret'; }";
+  const USE = 'const fn = () => keysOf(new User());';
+  const LACKS = /copy of the class "\w+", declared at .* lacks the class's decorators/;
+
+  test('is warned of, from TypeScript', async () => {
+    const ts = require('typescript');
+    const compilerOptions = {
+      module: 'commonjs',
+      target: 'es2022',
+      experimentalDecorators: true,
+      emitDecoratorMetadata: true,
+    };
+    const { outputText } = ts.transpileModule(app(`${USER}\n${USE}`)['app.ts'], {
+      compilerOptions,
+    });
+    assertWarned(await runApp(writeApp({ 'app.cjs': outputText, ...PACKAGES })), LACKS);
+  });
+
+  test("is warned of in a minified bundle, also through a decorator of the app's", async () => {
+    const own = 'const Secret = () => (target, key) => { Hidden()(target, key); };';
+    const files = app(`${own} ${USER.replace('Hidden', 'Secret')} ${USE}`);
+    assertWarned(await runBundle(files, { format: 'esm', minify: true }), LACKS);
+  });
+
+  test('needs no word inside a set-up, or if the task has no use for its decorators', async () => {
+    const files = app(`const User = Nexus.setup(() => { ${USER} return User; });
+      @Service() class Tax { rate = 19; }
+      const fn = () => [keysOf(new User()), new Tax().rate];`);
+    assert.deepEqual(await runBundle(files, { minify: true }), SAME);
+  });
+
+  test('metadata that is defined by hand is warned of, and the edit mends it', async () => {
+    const files = (define) =>
+      app(`Nexus.setup(() => void require('metadata'));
+        class Plan {}
+        ${define}
+        const fn = () => Reflect.getMetadata('rate', Plan);`);
+    const define = "Reflect.defineMetadata('rate', 7, Plan)";
+    assertWarned(await runBundle(files(`${define};`)), /setup\(\(\) => Reflect\.defineMetadata/);
+    assert.deepEqual(await runBundle(files(`Nexus.setup(() => void ${define});`)), SAME);
+  });
+});
