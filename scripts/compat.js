@@ -15,7 +15,13 @@ const PAGE = 'docs/compatibility.md';
 /** These come from the release, and everything else from this checkout. */
 const RELEASED = ['test', 'docs', 'examples', 'README.md'];
 /** These test how the repository is laid out and built, or a module that no program can import. */
-const NOT_PUBLIC = ['package/layers', 'package/links', 'package/source', 'pool/id-table'];
+const NOT_PUBLIC = [
+  'package/layers',
+  'package/links',
+  'package/source',
+  'pool/id-table',
+  'remote/format',
+];
 /** This helper reaches into the addon, so it has to be the one of this checkout. */
 const PROBES = 'test/support/probes.js';
 
