@@ -57,6 +57,20 @@ test("a WritableStream's flush() does so too, and reaches a user's filter", asyn
   await assert.rejects(stream.flush(), /closed/);
 });
 
+test("a filter's own flush() cannot take bytes out of its stream", async () => {
+  const [gzip, sink] = [new IO.GzipFilter(), memorySink()];
+  const stream = new IO.WritableStream(sink);
+  stream.pushFilter(gzip);
+  await stream.write(Buffer.from('a'));
+  await stream.flush();
+  await stream.write(Buffer.from('b'));
+  await assert.rejects(gzip.flush(), { code: 'ERR_NEXUS_INVALID_STATE', message: /in a stream/ });
+  await stream.close();
+  assert.equal(String(zlib.gunzipSync(sink.bytes())), 'ab');
+  const alone = [await gzip.process(Buffer.from('c')), await gzip.flush()];
+  assert.equal(decoded(Buffer.concat(alone.map((bytes) => Buffer.from(bytes)))), 'c');
+});
+
 test('with flush: true every chunk arrives, in JavaScript and in Rust', async (t) => {
   const { port } = serveTcp(t, async (socket) => {
     const stream = new IO.ReadableStream(socket);

@@ -46,6 +46,17 @@ function isOutput(filter, result) {
   return result !== null && !((filter[RESET] || filter[WINDOW]) && sizeOf(result) === 0);
 }
 
+/**
+ * What a filter gives to any other caller of `flush()` would be missing from its stream.
+ * @param {object} filter
+ */
+function requireOwnFlush(filter) {
+  if (users.get(filter)?.isFlushing === false)
+    throw invalidState(
+      'The filter is in a stream. Call flush() on that, or make it with { flush: true }',
+    );
+}
+
 /** Takes one stream's chunks through its filters. The caller gives it one at a time. */
 class Chain {
   /** @type {any[]} The filters as they were at the latest chunk. */
@@ -54,6 +65,7 @@ class Chain {
   #windows = [];
   /** @type {{ error: unknown } | undefined} Why the chain was abandoned, if it was. */
   failure;
+  isFlushing = false;
   #live;
   #owner;
 
@@ -84,6 +96,7 @@ class Chain {
     if (chunk === FLUSH && !this.unfinished) return this.#requireAlive();
     if (this.#windows.length > 0 && this.#changed()) await this.drain();
     this.#adopt();
+    this.isFlushing = chunk === FLUSH;
     if (chunk !== null && chunk !== FLUSH) return void (await this.#pass(0, chunk));
     for (const [index, filter] of this.#filters.entries()) {
       await this.#windows[index]?.drain();
@@ -91,6 +104,7 @@ class Chain {
       const held = await (chunk === FLUSH ? filter.flush?.() : this.#process(filter, null));
       await this.#pass(index + 1, held ?? null);
     }
+    this.isFlushing = false;
     if (chunk === null) this.#releaseFilters();
   }
 
@@ -204,4 +218,4 @@ class Chain {
   }
 }
 
-module.exports = { Chain, FLUSH, checkFilter };
+module.exports = { Chain, FLUSH, checkFilter, requireOwnFlush };

@@ -5,6 +5,7 @@
 const { checkOptions } = require('../../checks.js');
 const specs = require('../../tasks/filter-specs.js');
 const { invalidState } = require('../errors.js');
+const { requireOwnFlush } = require('./chain.js');
 const { DIGEST, FLUSH, NativeFilter } = require('./native.js');
 
 /** @import { Base64Options, TranscodeOptions } from '../../../types/codecs.js' */
@@ -39,7 +40,8 @@ class GzipFilter extends NativeFilter {
     super(specs.gzipSpec(checkOptions(options, ['level', 'flush'])));
   }
 
-  flush() {
+  async flush() {
+    requireOwnFlush(this);
     return this[FLUSH]();
   }
 }
