@@ -23,6 +23,11 @@ const CONFIG = `module.exports = { port: 4000, web: { host: '${LOOPBACK}' }, get
 const CASES = {
   literal: [LOOPBACK, later(`app.listen(PORT, '${LOOPBACK}', () => {})`)],
   'another port': [LOOPBACK, later(`http.createServer(app).listen(80, '${LOOPBACK}')`)],
+  'an exported server': [
+    LOOPBACK,
+    `${APP} const server = http.createServer(app); module.exports.server = server;
+    const start = () => server.listen(app.get('port'), '${LOOPBACK}')`,
+  ],
   default: [
     'localhost',
     guarded(`const { NO_HOST = 'localhost' } = process.env; app.listen(PORT, NO_HOST)`),

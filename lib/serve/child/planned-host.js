@@ -11,6 +11,7 @@ const { Text, allScripts } = require('../../capture/scripts.js');
 const { isFunction, keyOf, walk } = require('../../syntax/parse.js');
 const { isWildcard } = require('../addresses.js');
 const { Evaluator, UNKNOWN } = require('./evaluator.js');
+const { serves } = require('./servers.js');
 
 /**
  * A call of `listen` that may yet run, with its arguments as far as they are known.
@@ -137,7 +138,7 @@ async function plannedHost(entry, exported, servedPort) {
   const all = await findListenCalls(entry);
   const candidates = [
     all.filter(({ port }) => port === servedPort || port === String(servedPort)),
-    all.filter(({ receiver, port }) => receiver === exported && port !== 0),
+    all.filter(({ receiver, port }) => serves(receiver, exported) && port !== 0),
     // A bundle has the calls of other packages too, so with so little to go by the host must be known.
     all.filter(({ port, host, isGuarded }) => isGuarded && port === UNKNOWN && host !== UNKNOWN),
   ];

@@ -25,6 +25,11 @@ const { unpackError } = require('../protocol.js');
  */
 const isHttpServer = (value) => value instanceof net.Server && 'closeIdleConnections' in value;
 
+/** @type {(server: unknown, app: unknown) => boolean} Whether it is the app, or a server for it. */
+const serves = (server, app) =>
+  server === app ||
+  (isHttpServer(server) && server.listeners('request').some((each) => each === app));
+
 /**
  * Reads both forms: `listen(options)` and `listen(port, host, backlog)`, whose last two are optional.
  * @param {any[]} args
@@ -190,9 +195,7 @@ class Servers extends EventEmitter {
   /** An export that the app itself puts on loopback, on whatever port, is served on loopback. */
   async #bindExport() {
     const value = this.#export?.value;
-    const own = [...this.elsewhere].filter(
-      ([server]) => server === value || server.listeners('request').some((each) => each === value),
-    );
+    const own = [...this.elsewhere].filter(([server]) => serves(server, value));
     const asked = own.length > 0 ? own.map(([, { host }]) => host) : [this.#export?.plannedHost];
     // A host in code that does not run need not exist here.
     const lookUp = (/** @type {string | undefined} */ host) => resolveHost(host).catch(() => {});
@@ -229,4 +232,4 @@ class Servers extends EventEmitter {
   }
 }
 
-module.exports = { Servers, isHttpServer };
+module.exports = { Servers, isHttpServer, serves };
