@@ -6,8 +6,6 @@ const { checkBytes, isBytes, toArrayBuffer } = require('../bytes.js');
 
 /** The most bytes that a stream asks of a device, or gives a native filter, at once. */
 const CHUNK_SIZE = 1024 * 1024;
-/** The same on the way to an HTTP client, which holds on to a chunk for as long as it stalls. */
-const RESPONSE_CHUNK_SIZE = 128 * 1024;
 
 /**
  * @param {unknown} chunk
@@ -61,7 +59,7 @@ function join(chunks) {
 
 module.exports = {
   CHUNK_SIZE,
-  RESPONSE_CHUNK_SIZE,
+
   asProduced,
   chunkBytes,
   join,

@@ -1,20 +1,15 @@
 'use strict';
 
+const { deferred } = require('./deferred.js');
 const { invalidState } = require('./errors.js');
-
-/** @typedef {{ resolve?: (value: void) => void, next?: Waiter }} Waiter */
 
 /** Runs the calls on one object one at a time, in the order in which they were made. */
 class Mutex {
-  #unfinished = 0;
-  /** @type {Waiter} The call that was let go last, at the head of those that wait. */
-  #first = {};
-  #last = this.#first;
-  /** @type {(() => void) | undefined} */
-  #preempt;
+  /** @type {{ done: Promise<void>, preempt: (() => void) | undefined } | undefined} */
+  #last;
 
   get idle() {
-    return this.#unfinished === 0;
+    return this.#last === undefined;
   }
 
   /**
@@ -24,31 +19,28 @@ class Mutex {
    * @returns {Promise<T>}
    */
   async run(work) {
-    const before = this.#unfinished++ > 0 && this.#wait();
+    const before = this.#last;
+    const unlock = this.lock();
     try {
-      this.#preempt?.();
-      if (before) await before;
+      before?.preempt?.();
+      if (before) await before.done;
       return await work();
     } finally {
-      this.unlock();
+      unlock();
     }
   }
 
   /**
-   * Locks an idle mutex for long work that can be cut short.
-   * @param {() => void} preempt Called when another call comes.
+   * Takes the last place in the queue, and gives the function that leaves it.
+   * @param {() => void} [preempt] For long work that can be cut short, when another call comes.
    */
   lock(preempt) {
-    this.#unfinished++;
-    this.#preempt = preempt;
-  }
-
-  unlock() {
-    this.#preempt = undefined;
-    this.#unfinished--;
-    if (!this.#first.next) return;
-    this.#first = this.#first.next;
-    this.#first.resolve?.();
+    const { promise, resolve } = deferred();
+    this.#last = { done: promise, preempt };
+    return () => {
+      if (this.#last?.done === promise) this.#last = undefined;
+      resolve();
+    };
   }
 
   /**
@@ -57,14 +49,6 @@ class Mutex {
    */
   requireIdle(name) {
     if (!this.idle) throw invalidState(`${name}() cannot overtake earlier calls. Await them first`);
-  }
-
-  /** @returns {Promise<void>} */
-  #wait() {
-    return new Promise((resolve) => {
-      this.#last.next = { resolve };
-      this.#last = this.#last.next;
-    });
   }
 }
 

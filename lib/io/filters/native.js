@@ -15,7 +15,7 @@ const { Filter } = require('./filter.js');
  * The state of a filter for the length of one stream.
  * @typedef {object} Session
  * @property {External} stage
- * @property {boolean} [finished] A native pipeline has passed on the tail. The `null` is to come.
+ * @property {boolean} finished A native pipeline has passed on the tail. The `null` is to come.
  * @property {{ error: unknown }} [failure] What follows a lost chunk would be wrong, so it fails too.
  */
 
@@ -59,12 +59,10 @@ class NativeFilter extends Filter {
 
   /** @param {unknown} chunk */
   async process(chunk) {
-    if (chunk === null) {
-      return this.#inOrder(async () => {
-        const stage = this.#take();
-        return stage ? asTail(await finish.run({ stage }, 0, UNCONTROLLED)) : null;
-      });
-    }
+    if (chunk === null)
+      return asTail(
+        await this.#inOrder(() => this.#end((args) => finish.run(args, 0, UNCONTROLLED))),
+      );
     const bytes = chunkBytes(chunk);
     // A task copies its input when it starts, which for one that has to wait is too late.
     const input = this.#mutex.idle ? bytes : Buffer.from(bytes);
@@ -75,10 +73,7 @@ class NativeFilter extends Filter {
   /** @param {unknown} chunk */
   processSync(chunk) {
     this.#mutex.requireIdle('processSync');
-    if (chunk === null) {
-      const stage = this.#take();
-      return stage ? asTail(finish.runHere({ stage })) : null;
-    }
+    if (chunk === null) return asTail(this.#end((args) => finish.runHere(args)));
     const [input, session] = [chunkBytes(chunk), this.#begin()];
     try {
       return toArrayBuffer(feed.runHere({ stage: session.stage, input, whole: true }).output);
@@ -115,10 +110,9 @@ class NativeFilter extends Filter {
     return this.#mutex.idle ? digest.runHere({ stage: this.#latest }) : undefined;
   }
 
-  [FLUSH]() {
-    return this.#inOrder(async () =>
-      this.#session && !this.#session.finished ? asTail(await this.#step(flush, {})) : null,
-    );
+  async [FLUSH]() {
+    const step = () => (this.#session?.finished === false ? this.#step(flush, {}) : undefined);
+    return asTail(await this.#inOrder(step));
   }
 
   [RESET]() {
@@ -131,7 +125,7 @@ class NativeFilter extends Filter {
   /**
    * A call that is still waiting at a reset belongs to the old stream, and must not start the next.
    * @template T
-   * @param {() => Promise<T>} work
+   * @param {() => T | Promise<T>} work
    */
   #inOrder(work) {
     const resets = this.#resets;
@@ -145,16 +139,19 @@ class NativeFilter extends Filter {
   #begin() {
     if (!this.#session || this.#session.finished) {
       this.#latest = open.runHere(this.#spec);
-      this.#session = { stage: this.#latest };
+      this.#session = { stage: this.#latest, finished: false };
     }
     if (this.#session.failure) throw this.#session.failure.error;
     return this.#session;
   }
 
-  /** Ends the session, failed or not, and gives its stage if that is still to be finished. */
-  #take() {
+  /**
+   * Ends the session, failed or not, and finishes its stage unless a native pipeline has.
+   * @type {<T>(run: (args: { stage: External }) => T) => T | undefined}
+   */
+  #end(run) {
     try {
-      return this.#session?.finished ? undefined : this.#begin().stage;
+      return this.#session?.finished ? undefined : run({ stage: this.#begin().stage });
     } finally {
       this.#session = undefined;
     }
@@ -173,9 +170,9 @@ class NativeFilter extends Filter {
 
 markBuiltIn(NativeFilter.prototype.process);
 
-/** @param {Buffer} bytes */
+/** @param {Buffer | undefined} bytes */
 function asTail(bytes) {
-  return bytes.length > 0 ? toArrayBuffer(bytes) : null;
+  return bytes?.length ? toArrayBuffer(bytes) : null;
 }
 
 module.exports = { DIGEST, FLUSH, NativeFilter };

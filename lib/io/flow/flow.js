@@ -1,7 +1,7 @@
 'use strict';
 
 const { hasListeners } = require('../../emitter.js');
-const { CHUNK_SIZE, RESPONSE_CHUNK_SIZE } = require('../chunks.js');
+const { CHUNK_SIZE } = require('../chunks.js');
 const { all, deferred, handled } = require('../deferred.js');
 const { startNative } = require('./native-run.js');
 const { INACTIVE, TRANSITIONS } = require('./states.js');
@@ -194,7 +194,7 @@ class Flow {
     const isOnlyReader = outputs.length === 1 && !(device && hasListeners(device.emitter, 'data'));
     const native = source.part && isOnlyReader ? startNative(source, outputs[0]) : undefined;
     if (!native) {
-      const size = outputs.some((output) => output.hasResponse) ? RESPONSE_CHUNK_SIZE : CHUNK_SIZE;
+      const size = Math.min(CHUNK_SIZE, ...outputs.map((output) => output.chunkSize));
       return new Promise((resolve, reject) => {
         this.#stopReading = resolve;
         source.read?.(size).then(resolve, reject);

@@ -40,14 +40,14 @@ function startNative(source, output) {
     sink: branch.sink.describe(),
   }));
   const run = new Run({ source: origin.describe(), stages: describe(route.stages), branches });
+  const unlocks = mutexes.map((mutex) => mutex.lock(() => run.stop()));
   /** @param {Result} result */
   const settle = (result) => {
     for (const part of parts) part.settle(result);
-    for (const mutex of mutexes) mutex.unlock();
+    for (const unlock of unlocks) unlock();
     if ('bytes' in result) report(result.bytes);
     return result;
   };
-  for (const mutex of mutexes) mutex.lock(() => run.stop());
   if (run.result) return { run, settled: Promise.resolve(settle(run.result)) };
 
   // Listeners must run in the caller's async context, and not in the middle of the channel's batch.

@@ -3,7 +3,7 @@
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { unwatch, watch } = require('../../calls/signals.js');
 const { hasListeners } = require('../../emitter.js');
-const { sizeOf, snapshot } = require('../chunks.js');
+const { CHUNK_SIZE, sizeOf, snapshot } = require('../chunks.js');
 const { all } = require('../deferred.js');
 const { invalidState } = require('../errors.js');
 const { Chain } = require('../filters/chain.js');
@@ -44,9 +44,10 @@ class Output extends Subscriber {
     this.#startCounting();
   }
 
-  /** Whether a target is an HTTP response, or a WritableStream over one. */
-  get hasResponse() {
-    return this.#pipes.some(({ target }) => (target.device ?? target).headersSent !== undefined);
+  /** An HTTP client holds on to a chunk for as long as it stalls, so a response gets small ones. */
+  get chunkSize() {
+    const sinks = this.#pipes.map(({ target }) => target.device ?? target);
+    return sinks.some((sink) => sink.headersSent !== undefined) ? CHUNK_SIZE / 8 : CHUNK_SIZE;
   }
 
   /** @param {boolean} active */
