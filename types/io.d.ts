@@ -160,7 +160,7 @@ export class Base64DecodeFilter extends NativeFilter {}
 export class GzipFilter extends NativeFilter {
   /** `level` is from 0 to 9, and 6 by default. With `flush`, every chunk is passed on at once. */
   constructor(options?: { level?: number | undefined; flush?: boolean | undefined });
-  /** Gives what a reader still needs to decode the input so far. In a stream, flush that instead. */
+  /** Gives what a reader still needs to decode the input so far. In a stream it rejects: flush that. */
   flush(): Promise<ArrayBuffer | null>;
 }
 
