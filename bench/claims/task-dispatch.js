@@ -73,6 +73,7 @@ module.exports = async () => {
     {
       title: 'Microseconds an empty task, 256 in flight',
       samples: flood.time,
+      alsoShown: [fastestRival(flood.time, 'tinypool')],
       targets: [
         {
           label: "Times Piscina's rate",
