@@ -5,6 +5,10 @@
 // open for 3 s, and `ab -n 10000 -c 100` makes a new one for each request. We serve sockets on
 // threads beside the event loop, so the server's CPU time, on all its threads, stands beside each
 // rate. The worst round is the lowest ratio between two rounds that ran one after the other.
+//
+// The worst round misses its target in some runs. A request for the file costs us about half the CPU
+// time that it costs node:http, and on two cores wrk competes for that time. The ratio is therefore
+// near 2, and it drifts with the machine from one round to the next.
 
 const { execFile } = require('node:child_process');
 const fs = require('node:fs');
