@@ -24,9 +24,8 @@ async function runClaim(name) {
   console.log(`\n## ${name}\n`);
   /** @type {import('./harness/report.js').Table[]} */
   const tables = await require(`./claims/${name}.js`)();
-  const text = [...tables.map(markdown), `${machine()}.`].join('\n\n');
-  console.log(text);
-  if (values.write) publish(name, tables[0], text);
+  console.log([...tables.map(markdown), `${machine()}.`].join('\n\n'));
+  if (values.write) publish(name, tables);
 }
 
 if (names.length === 1) {

@@ -1,5 +1,9 @@
 'use strict';
 
+// Artillery brings 30 visitors a second to examples/back-office for 10 s, with every route inline and
+// with the heavy ones moved. One visitor in 15 asks for the report, the spreadsheet, an invoice or
+// the React page, and the others look up an order. It installs artillery as qr-steady does.
+
 const assert = require('node:assert/strict');
 const { execFileSync, spawn } = require('node:child_process');
 const { once } = require('node:events');

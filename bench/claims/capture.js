@@ -1,6 +1,11 @@
 'use strict';
 
-// What capture and the copying of arguments cost the main thread.
+// What capture and the copying of arguments cost the main thread. All figures but those of the rows
+// are from fresh processes.
+//
+// Why targets are missed: making the first task takes about 80 ms, to load the parser and the pool,
+// and a `run` that comes first pays that in its call. A closure needs the inspector at least once,
+// and rows need a look each for shared references and symbols.
 
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
@@ -39,7 +44,7 @@ async function rowsTable() {
   };
   const samples = await interleave(contenders, 41);
   const value = ratio(samples['nexus-parallel'], samples.postMessage);
-  const targets = [{ label: "Times `postMessage`'s", value, atMost: 1 }];
+  const targets = [{ label: "Times `postMessage`'s", value, atMost: 1, rival: 'postMessage' }];
   return { title: 'Milliseconds to send 2 MB of plain rows', samples, targets };
 }
 
@@ -68,29 +73,33 @@ module.exports = async () => {
     },
     3,
   );
-  const [task, context, run] = Object.values(stalls).map(median);
-  const [fewFunctions, functions, fewModules, modules] = Object.values(growth);
+  const [task, context, run] = Object.keys(stalls);
+  const stall = (label, ours, atMost) => ({ label, value: median(stalls[ours]), atMost, ours });
+  const tenfold = (label, ours, rival) => {
+    return { label, value: ratio(growth[ours], growth[rival]), atMost: 15, ours, rival };
+  };
+  const closure = { label: 'Microseconds', value: median(closures['nexus-parallel']), atMost: 265 };
   return [
     {
       title: 'Longest stall of a first call, in milliseconds',
       samples: stalls,
       targets: [
-        { label: 'A task', value: task, atMost: 25 },
-        { label: 'With `context`', value: context, atMost: 140 },
-        { label: '`run`', value: run, atMost: 25 },
+        stall('A task', task, 25),
+        stall('With `context`', context, 140),
+        stall('`run`', run, 25),
       ],
     },
     {
       title: 'Microseconds for one more closure with a helper',
       samples: closures,
-      targets: [{ label: 'Microseconds', value: median(closures['nexus-parallel']), atMost: 265 }],
+      targets: [{ ...closure, rival: 'The inspector alone, for one function' }],
     },
     {
       title: 'Milliseconds to capture',
       samples: growth,
       targets: [
-        { label: 'Ten times the functions', value: ratio(functions, fewFunctions), atMost: 15 },
-        { label: 'Ten times the modules', value: ratio(modules, fewModules), atMost: 15 },
+        tenfold('Ten times the functions', '150 functions', '15 functions'),
+        tenfold('Ten times the modules', '500 modules', '50 modules'),
       ],
     },
     await rowsTable(),

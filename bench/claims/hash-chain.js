@@ -1,5 +1,8 @@
 'use strict';
 
+// 500,000 SHA-256 digests, each of which is the next input, so no second core can help. The rivals
+// are loops over Node's two ways to hash.
+
 const assert = require('node:assert/strict');
 const crypto = require('node:crypto');
 const Nexus = require('../../lib/index.js');
@@ -38,6 +41,7 @@ module.exports = async () => {
     label: `Times as fast as ${name}`,
     value: ratio(samples[name], samples['nexus-parallel']),
     atLeast: 10,
+    rival: name,
   }));
   return [{ title: 'Milliseconds', samples, targets }];
 };

@@ -1,5 +1,13 @@
 'use strict';
 
+// What `Nexus.monitor` costs a trivial Express route, over 32 connections. The servers take turns at
+// bursts of 512 requests, and are started afresh three times. For scale, the third only runs each
+// request in an `AsyncLocalStorage`. The cost is the median of the rounds' ratios.
+//
+// It is the cost of async hooks around each of a request's 13 callbacks, which is what times a
+// request exactly, also after an `await`. So it grows with a request's callbacks and promises, and
+// not with its work.
+
 const { mapValues, median } = require('../harness/measure.js');
 const { startServer } = require('../harness/server.js');
 const { ratesInBursts } = require('../monitor/bursts.js');
@@ -31,6 +39,12 @@ module.exports = async () => {
   const costs = samples['Nexus.monitor'].map(
     (rate, index) => 100 * (1 - rate / samples['Express alone'][index]),
   );
-  const target = { label: 'Percent of the rate that it costs', value: median(costs), atMost: 3 };
+  const target = {
+    label: 'Percent of the rate that it costs',
+    value: median(costs),
+    atMost: 3,
+    ours: 'Nexus.monitor',
+    rival: 'Express alone',
+  };
   return [{ title: 'Requests a second', samples, targets: [target] }];
 };

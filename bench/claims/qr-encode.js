@@ -1,5 +1,8 @@
 'use strict';
 
+// `toDataURL` of a 70-character link, different on each call, with one pool thread. Nothing is
+// cached. "One at a time" includes waking that thread and then the event loop for every code.
+
 const assert = require('node:assert/strict');
 const rival = require('qrcode');
 const Nexus = require('../../lib/index.js');
@@ -33,6 +36,9 @@ module.exports = async () => {
     label: `Times as fast as qrcode, ${mode}`,
     value: ratio(samples[`qrcode, ${mode}`], samples[`nexus-parallel, ${mode}`]),
     atLeast: 40,
+    ours: `nexus-parallel, ${mode}`,
+    rival: `qrcode, ${mode}`,
+    threads: '1 and the loop against the loop',
   }));
   return [{ title: 'Microseconds a data URL', samples, targets }];
 };

@@ -1,8 +1,15 @@
 'use strict';
 
+// The servers of qr-route at a steady rate. Artillery asks for 356 and for 100 codes a second, for 10
+// s a round, and probes /health alongside. There are three rounds at 356 and one at 100.
+// bench/artillery/qr.yml takes a target, so you can run it on your own app.
+//
+// It installs artillery under bench/artillery, which needs Node 22.18 or later. On an older Node,
+// point ARTILLERY_NODE at a newer one.
+
 const { installArtillery, runArtillery } = require('../artillery/run.js');
 const { mapValues } = require('../harness/measure.js');
-const { ratio } = require('../harness/report.js');
+const { POOL_AGAINST_MAIN, ratio } = require('../harness/report.js');
 const { requestsPerSecond } = require('../harness/wrk.js');
 const { NAMES, startContenders } = require('../qr/contenders.js');
 
@@ -42,13 +49,22 @@ module.exports = async () => {
       const value = ratio(samples[NAMES.qrcode], samples[NAMES.nexus]);
       const targets =
         lowerThanRival && rate === 356
-          ? [{ label: 'Times lower than qrcode', value, atLeast: 5 }]
+          ? [
+              {
+                label: 'Times lower than qrcode',
+                value,
+                atLeast: 5,
+                rival: NAMES.qrcode,
+                threads: POOL_AGAINST_MAIN,
+              },
+            ]
           : [];
       return { title: `${title} at ${rate} a second, ms`, samples, targets };
     };
     const responses = table('code', 'Response p99', true);
     const failures = runs[NAMES.nexus].reduce((sum, run) => sum + run.failures, 0);
     responses.targets.push({ label: 'Failed requests', value: failures, atMost: 0 });
+    responses.alsoShown = [NAMES.neon, NAMES.piscina];
     tables.push(
       responses,
       table('loop', 'Event-loop delay p95', true),

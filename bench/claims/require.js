@@ -1,5 +1,7 @@
 'use strict';
 
+// The time to load the package, beside Piscina's. Each figure is from a fresh process.
+
 const { execFileSync } = require('node:child_process');
 const { interleave } = require('../harness/measure.js');
 const { ratio } = require('../harness/report.js');
@@ -22,6 +24,6 @@ module.exports = async () => {
     31,
   );
   const value = ratio(samples['nexus-parallel'], samples.piscina);
-  const targets = [{ label: "Share of Piscina's time", value, atMost: 1 }];
+  const targets = [{ label: "Share of Piscina's time", value, atMost: 1, rival: 'piscina' }];
   return [{ title: 'Milliseconds', samples, targets }];
 };

@@ -1,7 +1,9 @@
 'use strict';
 
+// What moving costs: wrk's 32 connections ask a route that only answers {"status":"ok"}.
+
 const { interleave, mapValues } = require('../harness/measure.js');
-const { ratio } = require('../harness/report.js');
+const { POOL_AGAINST_MAIN, ratio } = require('../harness/report.js');
 const { requestsPerSecond } = require('../harness/wrk.js');
 const { startContenders } = require('../route/compare.js');
 
@@ -14,6 +16,19 @@ module.exports = async () => {
     5,
   );
   const value = 100 * ratio(samples['nexus-parallel'], samples.inline);
-  const target = { label: 'Percent of inline', value, atLeast: 80 };
-  return [{ title: 'Requests a second, trivial route', samples, targets: [target] }];
+  const target = {
+    label: 'Percent of inline',
+    value,
+    atLeast: 80,
+    rival: 'inline',
+    threads: POOL_AGAINST_MAIN,
+  };
+  return [
+    {
+      title: 'Requests a second, trivial route',
+      samples,
+      targets: [target],
+      alsoShown: ['Piscina'],
+    },
+  ];
 };

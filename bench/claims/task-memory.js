@@ -1,5 +1,7 @@
 'use strict';
 
+// Resident memory over a million tasks that echo a small object. The method is that of qr-memory.
+
 const Nexus = require('../../lib/index.js');
 const { residentSize } = require('../harness/memory.js');
 

@@ -1,5 +1,9 @@
 'use strict';
 
+// Each round loads a trivial Express route with the pool idle, and again while every worker runs 10
+// ms tasks. The rounds vary widely. A figure can pass 100, probably because a busy virtual core
+// answers a wake-up sooner than a halted one.
+
 const { interleave, mapValues, median } = require('../harness/measure.js');
 const { startServer } = require('../harness/server.js');
 const { requestsPerSecond } = require('../harness/wrk.js');
@@ -29,6 +33,18 @@ module.exports = async () => {
     ),
     5,
   );
-  const target = { label: 'Percent kept', value: median(samples['nexus-parallel']), atLeast: 70 };
-  return [{ title: 'Percent of idle throughput kept', samples, targets: [target] }];
+  const target = {
+    label: 'Percent kept',
+    value: median(samples['nexus-parallel']),
+    atLeast: 70,
+    rival: 'Piscina',
+  };
+  return [
+    {
+      title: 'Percent of idle throughput kept',
+      samples,
+      targets: [target],
+      alsoShown: ['Piscina at nice 19'],
+    },
+  ];
 };

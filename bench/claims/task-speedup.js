@@ -1,5 +1,9 @@
 'use strict';
 
+// Integer mixing on every core, against the same function called in a loop on the main thread.
+// Capturing and copying are part of the time. The bare workers show what the machine's cores can give
+// at best.
+
 const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const { Worker } = require('node:worker_threads');
@@ -31,6 +35,9 @@ async function compare(title, serial, parallel, atLeast, rounds) {
     label: `Times as fast as serial, ${name}`,
     value: ratio(samples.serial, samples[name]),
     atLeast,
+    ours: name,
+    rival: 'serial',
+    threads: `${THREADS} against 1`,
   }));
   return { title, samples, targets };
 }

@@ -1,6 +1,7 @@
 'use strict';
 
-// The first call of a task that uses a package, in a fresh process each time, with and without `warm`.
+// The first call of a task that uses Express and computes for about 10 ms, with and without `warm`.
+// Each figure is from a fresh process.
 
 const { execFileSync } = require('node:child_process');
 const { interleave } = require('../harness/measure.js');

@@ -1,8 +1,10 @@
 'use strict';
 
+// A gigabyte over one connection, which each server pipes back into itself.
+
 const net = require('node:net');
 const { ratio } = require('../harness/report.js');
-const { OURS, withServers } = require('../net/compare.js');
+const { OURS, THREADS, withServers } = require('../net/compare.js');
 
 const BLOCK = Buffer.alloc(2 ** 20, 'echo');
 const TOTAL = 1000 * BLOCK.length;
@@ -32,6 +34,8 @@ module.exports = () =>
   withServers('tcp', [], async (compare, rival) => {
     const samples = await compare(echo, 5);
     const value = ratio(samples[OURS], samples[rival]);
-    const targets = [{ label: `Times as fast as ${rival}`, value, atLeast: 1 }];
+    const targets = [
+      { label: `Times as fast as ${rival}`, value, atLeast: 1, rival, threads: THREADS },
+    ];
     return [{ title: 'TCP echo: megabytes a second', samples, targets }];
   });

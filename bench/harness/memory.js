@@ -40,12 +40,12 @@ function residentSize(what, file) {
   return Object.entries(SETUPS).map(([setup, flags]) => {
     const sizes = JSON.parse(execFileSync(process.execPath, [...flags, __filename, file]));
     const value = median(sizes.at(-1)) / median(sizes[0]);
+    const names = MARKS.map((mark) => `nexus-parallel, ${mark.toLocaleString('en')}`);
+    const label = 'Size at 1,000,000 over size at 100,000';
     return {
       title: `Resident MiB by ${what} done, ${setup}`,
-      samples: Object.fromEntries(
-        MARKS.map((mark, index) => [`nexus-parallel, ${mark.toLocaleString('en')}`, sizes[index]]),
-      ),
-      targets: [{ label: 'Size at 1,000,000 over size at 100,000', value, atMost: 1.1 }],
+      samples: Object.fromEntries(names.map((name, index) => [name, sizes[index]])),
+      targets: [{ label, value, atMost: 1.1, ours: names.at(-1), rival: names[0] }],
     };
   });
 }

@@ -7,8 +7,11 @@ const { median } = require('./measure.js');
  * @typedef {object} Target
  * @property {string} label
  * @property {number} value
- * @property {number} [atLeast]
+ * @property {number} [atLeast] With neither bound, it is a figure without a target.
  * @property {number} [atMost]
+ * @property {string} [ours] Our contender in the table, if that is not `nexus-parallel`.
+ * @property {string} [rival] The contender that it compares with.
+ * @property {string} [threads] Ours against the rival's, if they differ.
  */
 
 /**
@@ -17,6 +20,7 @@ const { median } = require('./measure.js');
  * @property {string} title Names the unit too.
  * @property {Record<string, number[]>} samples By contender.
  * @property {Target[]} [targets]
+ * @property {string[]} [alsoShown] Rivals that the manual shows although no target names them.
  */
 
 /** @param {number} value */
@@ -34,10 +38,21 @@ function ratio(numerator, denominator) {
 }
 
 /** @param {Target} target */
-function targetRow({ label, value, atLeast = -Infinity, atMost = Infinity }) {
-  const bound = atMost === Infinity ? `at least ${atLeast}` : `at most ${atMost}`;
-  const verdict = value >= atLeast && value <= atMost ? 'met' : '**missed**';
-  return `| ${label} | ${figure(value)} | ${bound} | ${verdict} |`;
+function boundOf({ atLeast, atMost }) {
+  if (atMost !== undefined) return `at most ${atMost}`;
+  return atLeast === undefined ? '' : `at least ${atLeast}`;
+}
+
+/** @param {Target} target */
+function isMet({ value, atLeast = -Infinity, atMost = Infinity }) {
+  return value >= atLeast && value <= atMost;
+}
+
+/** @param {Target} target */
+function targetRow(target) {
+  const bound = boundOf(target);
+  const verdict = bound && (isMet(target) ? 'met' : '**missed**');
+  return `| ${target.label} | ${figure(target.value)} | ${bound || 'none'} | ${verdict} |`;
 }
 
 /** @param {Table} table */
@@ -58,8 +73,11 @@ function markdown({ title, samples, targets = [] }) {
   return lines.join('\n');
 }
 
+/** A target's `threads`, where we use one a core and the rival has the main thread alone. */
+const POOL_AGAINST_MAIN = `${os.availableParallelism()} and the loop against the loop`;
+
 function machine() {
   return `${os.availableParallelism()} cores, ${os.cpus()[0].model}, Node ${process.version}`;
 }
 
-module.exports = { figure, machine, markdown, ratio };
+module.exports = { POOL_AGAINST_MAIN, boundOf, figure, isMet, machine, markdown, ratio };

@@ -9,7 +9,7 @@ const http = require('node:http');
 const os = require('node:os');
 const path = require('node:path');
 const { interleave, mapValues } = require('../harness/measure.js');
-const { ratio } = require('../harness/report.js');
+const { POOL_AGAINST_MAIN, ratio } = require('../harness/report.js');
 const { startServer } = require('../harness/server.js');
 const { requestsPerSecond } = require('../harness/wrk.js');
 const { buildReport } = require('./work.js');
@@ -124,6 +124,11 @@ async function compareHeavy(route) {
     Object.assign(time, await interleave(floor, ROUNDS));
   }
   const ours = 'nexus-parallel';
+  const cores = os.availableParallelism();
+  const overCluster = {
+    rival: 'node:cluster',
+    threads: `${cores} and the loop against ${cores} loops`,
+  };
   return [
     {
       title: "A light route's p99, in milliseconds",
@@ -133,27 +138,43 @@ async function compareHeavy(route) {
           label: 'Times lower than node:cluster',
           value: ratio(p99['node:cluster'], p99[ours]),
           atLeast: 10,
+          ...overCluster,
         },
       ],
+      alsoShown: ['inline', 'Piscina'],
     },
     {
       title: 'Main-thread milliseconds for a heavy request',
       samples: time,
       targets: [
-        { label: 'Percent of inline', value: 100 * ratio(time[ours], time.inline), atMost: 5 },
+        {
+          label: 'Percent of inline',
+          value: 100 * ratio(time[ours], time.inline),
+          atMost: 5,
+          rival: 'inline',
+        },
       ],
+      alsoShown: ['Piscina'],
     },
     {
       title: 'Heavy requests a second',
       samples: rate,
       targets: [
-        { label: 'Times inline', value: ratio(rate[ours], rate.inline), atLeast: 1 },
+        {
+          label: 'Times inline',
+          value: ratio(rate[ours], rate.inline),
+          atLeast: 1,
+          rival: 'inline',
+          threads: POOL_AGAINST_MAIN,
+        },
         {
           label: 'Percent of node:cluster',
           value: 100 * ratio(rate[ours], rate['node:cluster']),
           atLeast: 85,
+          ...overCluster,
         },
       ],
+      alsoShown: ['Piscina'],
     },
   ];
 }
