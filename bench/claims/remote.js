@@ -3,8 +3,9 @@
 // An echo through one Redis on loopback, with one worker process that holds 64 jobs at once. The rival
 // is the fastest of three ways to get a result from BullMQ alone. It needs redis-server.
 //
-// BullMQ's worker answers on its event loop. Ours hands each job to a thread, and with an empty task
-// that is most of the gap. Each thread also compiles its own code, which slows the first rounds.
+// BullMQ's worker answers on its event loop. Ours hands each job to a thread, which costs about 30 µs
+// of CPU a call, and our caller makes up for that by adding the jobs of a tick in one script. Each
+// thread also compiles its own code, which slows the first rounds.
 
 const assert = require('node:assert/strict');
 const { randomBytes } = require('node:crypto');
