@@ -11,6 +11,7 @@ const assert = require('node:assert/strict');
 const { randomBytes } = require('node:crypto');
 const { startRedis } = require('../../test/support/redis.js');
 const { interleave, mapValues, median, timePerCall } = require('../harness/measure.js');
+const { POOL_AGAINST_MAIN } = require('../harness/report.js');
 const { byListening, byWaiting } = require('../remote/bare.js');
 const { startTasks } = require('../remote/ours.js');
 
@@ -40,7 +41,15 @@ module.exports = async () => {
     const samples = await interleave(mapValues(calls, rate), 9);
     const [rival] = Object.keys(rivals).sort((a, b) => median(samples[b]) - median(samples[a]));
     const share = median(samples['nexus-parallel']) / median(samples[rival]);
-    const targets = [{ label: "Times bare BullMQ's best rate", value: share, atLeast: 0.9, rival }];
+    const targets = [
+      {
+        label: "Times bare BullMQ's best rate",
+        value: share,
+        atLeast: 0.9,
+        rival,
+        threads: POOL_AGAINST_MAIN,
+      },
+    ];
     return { title, samples, targets };
   };
   return [

@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { interleave, mapValues, median } = require('../harness/measure.js');
+const { POOL_AGAINST_MAIN } = require('../harness/report.js');
 const { RIVALS, nexus, timed, warmMemory, writesAlone } = require('./converters.js');
 const { outputFiles, textFile } = require('./texts.js');
 
@@ -43,7 +44,15 @@ async function compare({ kind, atOnce, rounds, atLeast, warm = true }) {
   );
   const [rival] = Object.keys(RIVALS).sort((a, b) => median(time[a]) - median(time[b]));
   const value = median(time[rival]) / median(time['nexus-parallel']);
-  const targets = [{ label: 'Times as fast as the fastest rival', value, atLeast, rival }];
+  const targets = [
+    {
+      label: 'Times as fast as the fastest rival',
+      value,
+      atLeast,
+      rival,
+      threads: POOL_AGAINST_MAIN,
+    },
+  ];
   return { table: { title: 'Milliseconds', samples: time, targets }, busy };
 }
 
