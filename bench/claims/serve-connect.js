@@ -2,7 +2,7 @@
 
 // The contenders and the load of serve.js, on a trivial route and with a new connection for each
 // request. Our instances accept these connections by themselves, so Node pays for each, where behind
-// nginx it does not. The two are level within the noise: runs gave from 0.93 to 1.01.
+// nginx it does not. That leaves them level at best: runs gave from 0.92 to 1.01.
 //
 // Then the app is reloaded again and again under that load. Any failed request fails the benchmark.
 
