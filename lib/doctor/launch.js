@@ -24,6 +24,8 @@ const FLUSH_TIME = 1500;
 /** An app that was blocked when it was told to end is killed if it stays so for this long. */
 const STUCK_TIME = 3000;
 const POLL = 25;
+/** The exit code of a Windows process that Ctrl-C has ended. */
+const STATUS_CONTROL_C_EXIT = 0xc000013a;
 
 class App {
   /** Whether the user asked for the end, which is then no failure. */
@@ -143,7 +145,9 @@ async function runApp(args, settings) {
   );
   // Its last block may be noted yet.
   await app.ending;
-  return { code: app.wasEnded && endings.includes(status) ? 0 : status, pid };
+  const wasAskedFor =
+    status === STATUS_CONTROL_C_EXIT || (app.wasEnded && endings.includes(status));
+  return { code: wasAskedFor ? 0 : status, pid };
 }
 
 module.exports = { runApp };

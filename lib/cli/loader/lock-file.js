@@ -16,6 +16,30 @@ const FIELDS = ['version', 'redirects', 'modules'];
 const INTEGRITY = /^sha256-[A-Za-z\d+/]{43}=$/;
 /** A write takes a moment, so a draft this many milliseconds old is that of a writer that died. */
 const ABANDONED = 10_000;
+/** The milliseconds for which a call is repeated while Windows refuses it. */
+const SHARING_PATIENCE = 2000;
+
+function pause() {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+}
+
+/**
+ * Windows refuses to replace a file that another program is reading, and to open one that is being
+ * replaced. Either passes in a moment.
+ * @template T
+ * @param {() => T} call
+ * @returns {T}
+ */
+function whenFree(call) {
+  for (const deadline = Date.now() + SHARING_PATIENCE; ; pause()) {
+    try {
+      return call();
+    } catch (/** @type {any} */ error) {
+      const isInUse = process.platform === 'win32' && ['EPERM', 'EBUSY'].includes(error.code);
+      if (!isInUse || Date.now() > deadline) throw error;
+    }
+  }
+}
 
 /** @param {unknown} value */
 function show(value) {
@@ -98,7 +122,7 @@ function format(lock) {
  */
 function readLock(file) {
   try {
-    return parse(decode(fs.readFileSync(file)));
+    return parse(decode(whenFree(() => fs.readFileSync(file))));
   } catch (/** @type {any} */ error) {
     if (error.code === 'ENOENT') return { redirects: new Map(), modules: new Map() };
     throw new NexusError('ERR_NEXUS_IMPORT', `Cannot read the lock file ${file}: ${error.message}`);
@@ -112,14 +136,14 @@ function readLock(file) {
 function claim(draft) {
   for (;;) {
     try {
-      return fs.closeSync(fs.openSync(draft, 'wx'));
+      return fs.closeSync(whenFree(() => fs.openSync(draft, 'wx')));
     } catch (/** @type {any} */ error) {
       if (error.code !== 'EEXIST') throw error;
     }
     const stats = fs.lstatSync(draft, { throwIfNoEntry: false });
     if (stats && Math.abs(Date.now() - stats.mtimeMs) > ABANDONED)
       fs.rmSync(draft, { force: true });
-    else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    else pause();
   }
 }
 
@@ -138,7 +162,7 @@ function updateLock(file, change) {
       const lock = readLock(file);
       change(lock);
       fs.writeFileSync(draft, format(lock), { flush: true });
-      fs.renameSync(draft, target);
+      whenFree(() => fs.renameSync(draft, target));
       return lock;
     } catch (error) {
       fs.rmSync(draft, { force: true });
