@@ -1,6 +1,6 @@
 'use strict';
 
-const { existsSync } = require('node:fs');
+const { existsSync, readFileSync } = require('node:fs');
 const { NexusError } = require('../errors.js');
 const { binaryPath } = require('./binary.js');
 
@@ -39,13 +39,24 @@ const REMEDIES = `
 To fix it:
   - In a clone of the project, run "npm run build". It needs Rust.
   - If you installed from git, install again with scripts allowed: they compile the addon.
-  - If the tarball was packed on another platform, run "npm pack" on this one and install that.
+  - If the tarball was packed for another platform, install one from "npm run pack:all",
+    or run "npm pack" on this platform and install that.
   - If you bundle your app, mark nexus-parallel as external.`;
+
+/** Node's diagnostic report would tell too, but takes far longer. */
+function runsOnMusl() {
+  try {
+    return /\/ld-musl-|-musl\/libc\.so/.test(readFileSync('/proc/self/maps', 'latin1'));
+  } catch {
+    return false; // Without /proc, the addon for glibc is tried first, and then the other.
+  }
+}
 
 /** @returns {Addon} */
 function load() {
-  // Asking Node which libc it runs on takes longer than trying both.
   const present = [...new Set([binaryPath('gnu'), binaryPath('musl')])].filter(existsSync);
+  // With Alpine's glibc compatibility layer, the addon for glibc might load there too.
+  if (present.length > 1 && runsOnMusl()) present.reverse();
   /** @type {unknown} */
   let cause;
   for (const file of present) {
