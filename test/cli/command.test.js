@@ -8,6 +8,7 @@ const path = require('node:path');
 const { test } = require('node:test');
 const { version } = require('../../package.json');
 const { ROOT, execute } = require('../support/child.js');
+const { needsSignals } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 const { BIN, project } = require('./support.js');
 
@@ -75,7 +76,7 @@ test('the exit code is the program’s, or says that its entry failed', async ()
     ['await new Promise(() => setTimeout(() => process.exit(0)))', 0, /^$/],
     ["setInterval(() => {}, 1000); await 0; throw new Error('late')", 1, /Error: late/],
     ["process.on('uncaughtException', () => {}); throw new Error('heard')", 1, /Error: heard/],
-    ['\nlet 1x;', 1, /main\.js:2\nlet 1x;.*SyntaxError/s],
+    ['\nlet 1x;', 1, /main\.js:2\r?\nlet 1x;.*SyntaxError/s],
     ["import './gone'", 1, /^nexus: Cannot find module .*gone.* imported from .*main\.js\n$/],
     ['await new Promise(() => {})', 13, /top-level await/],
     [undefined, 1, /^nexus: There is no program at .*main\.js\n$/],
@@ -86,7 +87,7 @@ test('the exit code is the program’s, or says that its entry failed', async ()
   }
 });
 
-test('input and signals reach the program', async () => {
+test('input and signals reach the program', needsSignals, async () => {
   const { at } = project({
     'main.js': `process.on('SIGINT', () => process.exit(5)); process.stdin.pipe(process.stdout);`,
   });

@@ -2,7 +2,9 @@
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
+const path = require('node:path');
 const { test } = require('node:test');
+const { isWine, needsLinks } = require('../support/platform.js');
 const { project } = require('./support.js');
 
 const named = (names) =>
@@ -61,14 +63,16 @@ test('packages, built-in modules and other formats keep Node’s rules', async (
       console.log(format(old, fresh, linked, aliased, common, new Nexus.Module('data.json').exports));
       console.log(imported === Nexus, qrcode === Nexus.qrcode, script === import.meta.filename);`,
   });
-  fs.symlinkSync(at('source'), at('node_modules/linked'), 'junction');
+  // Wine 8 cannot make links.
+  if (isWine) fs.renameSync(at('source'), at('node_modules/linked'));
+  else fs.symlinkSync(at('source'), at('node_modules/linked'), 'junction');
   assert.deepEqual(await lines('main.js'), [
-    'old / linked aliased.js required json',
+    `old ${path.sep} linked aliased.js required json`,
     'true true true',
   ]);
 });
 
-test('a program may itself be an installed package, run through a link', async () => {
+test('a program may itself be an installed package, run through a link', needsLinks, async () => {
   const { at, lines } = project({
     'node_modules/tool/bin': "import word from 'word'; console.log(word)",
     'node_modules/tool/word.js': "export default 'installed'",

@@ -5,7 +5,9 @@ const fs = require('node:fs');
 const http = require('node:http');
 const https = require('node:https');
 const path = require('node:path');
-const { ROOT, execute, output } = require('../support/child.js');
+const { certificate } = require('../support/certificate.js');
+const { ROOT, execute } = require('../support/child.js');
+const { FETCH_ENV } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 
 const BIN = path.join(ROOT, 'lib', 'cli', 'main.js');
@@ -14,7 +16,7 @@ const BIN = path.join(ROOT, 'lib', 'cli', 'main.js');
 function project(files, env) {
   const folder = scratchFolder(files);
   const at = (name) => path.join(folder, name);
-  const options = { cwd: folder, env: { NEXUS_CACHE_DIR: at('cache'), ...env } };
+  const options = { cwd: folder, env: { NEXUS_CACHE_DIR: at('cache'), ...FETCH_ENV, ...env } };
   const run = (...args) => execute(process.execPath, [BIN, ...args], options);
   return {
     at,
@@ -28,17 +30,6 @@ function project(files, env) {
       return stdout.trimEnd().split('\n');
     },
   };
-}
-
-/** A self-signed certificate for 127.0.0.1. */
-async function certificate() {
-  const cwd = scratchFolder();
-  const command =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test ' +
-    '-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem';
-  await output('openssl', command.split(' '), { cwd });
-  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => fs.readFileSync(path.join(cwd, name)));
-  return { key, cert, file: path.join(cwd, 'cert.pem') };
 }
 
 /** A server on loopback for one test. A route is a module's text, or a function of the response. */

@@ -37,7 +37,7 @@ test('https imports work: static, dynamic, redirected and relative', async (t) =
       console.log((await import('${origin}/c.js#fragment')).default);`,
   };
   const { lines, lock } = project(files, { NODE_EXTRA_CA_CERTS: tls.file });
-  const expected = [`á b c / true ${origin}/v2/index.js`, 'true { n: 1 }', 'c'];
+  const expected = [`á b c ${path.sep} true ${origin}/v2/index.js`, 'true { n: 1 }', 'c'];
   assert.deepEqual(await lines('main.js'), expected);
   assert.deepEqual(lock().redirects, { [`${origin}/latest`]: `${origin}/v2/index.js` });
   assert.equal(Object.keys(lock().modules).length, 5);

@@ -5,6 +5,7 @@
 
 const assert = require('node:assert/strict');
 const { describe, test } = require('node:test');
+const { isWindows, sleepCommand } = require('../support/platform.js');
 const { LISTEN, SPIN, appFolder, applyEdits, remaining, startDoctor } = require('./support.js');
 
 const THRESHOLD = ['--threshold', '120'];
@@ -56,7 +57,7 @@ describe('following the advice clears the finding', { concurrency: 2 }, () => {
         ${LISTEN}`.replaceAll('\n', '\r\n'),
       'shell.js': `const { execSync } = require('node:child_process');
         exports.run = (req, res) => {
-          execSync('sleep 0.4');
+          execSync('${sleepCommand(0.4)}');
           res.end();
         };`,
     };
@@ -66,7 +67,10 @@ describe('following the advice clears the finding', { concurrency: 2 }, () => {
         '/score/abc',
         /Nexus\.task\(score\).*visits \(server\.js:\d+\).*Nexus\.onMain/s,
       ],
-      'GET /shell': ['/shell', /await promisify\(exec\)\('sleep/],
+      'GET /shell': [
+        '/shell',
+        isWindows ? /await promisify\(exec\)\('node/ : /await promisify\(exec\)\('sleep/,
+      ],
     });
   });
 

@@ -5,6 +5,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const { ROOT, output } = require('../support/child.js');
+const { needsLinks } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 const { applyEdits, remaining, startDoctor } = require('./support.js');
 
@@ -19,7 +20,7 @@ const upload = {
   body: `sku,name,price\n${prices.join('')}`,
 };
 
-test('following the advice on the back office clears its findings', async (t) => {
+test('following the advice on the back office clears its findings', needsLinks, async (t) => {
   const cwd = scratchFolder();
   for (const name of ['src', 'package.json', 'tsconfig.json']) {
     fs.cpSync(path.join(APP, name), path.join(cwd, name), { recursive: true });

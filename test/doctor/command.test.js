@@ -5,6 +5,8 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { describe, test } = require('node:test');
 const { ROOT, execute } = require('../support/child.js');
+const { lendFolder } = require('../support/install.js');
+const { needsSignals } = require('../support/platform.js');
 const { until } = require('../support/probes.js');
 const { COMMAND, LISTEN, SPIN, appFolder, startDoctor } = require('./support.js');
 
@@ -59,34 +61,38 @@ describe('nexus doctor', { concurrency: 2 }, () => {
     assert(fs.existsSync(path.join(cwd, 'nexus-doctor.html')));
   });
 
-  test('passes arguments, input, output and signals on to an ES module, each signal once', async (t) => {
-    const cwd = appFolder({
-      'server.mjs': `import express from 'express';
+  test(
+    'passes arguments, input, output and signals on to an ES module, each signal once',
+    needsSignals,
+    async (t) => {
+      const cwd = appFolder({
+        'server.mjs': `import express from 'express';
         const app = express().get('/', (req, res) => res.json(process.argv.slice(2)));
         process.stdin.on('data', (text) => console.error('read ' + text));
         process.on('SIGUSR2', () => console.log('got SIGUSR2'));
         process.on('SIGINT', () => setTimeout(process.exit, 400, 7, console.log('got SIGINT')));
         ${LISTEN}`,
-    });
-    const args = ['--help', '--out', 'a b', '--'];
-    const session = await startDoctor(t, cwd, ['--threshold=5000', 'server.mjs', ...args], {
-      detached: true,
-    });
-    assert.deepEqual(JSON.parse(await session.get('/')), args);
-    session.child.stdin.write('hello');
-    session.child.kill('SIGUSR2');
-    await until(
-      () =>
-        session.said.stdout.includes('got SIGUSR2') && session.said.stderr.includes('read hello'),
-    );
-    // As a terminal sends Ctrl-C, and npm then repeats it.
-    process.kill(-session.child.pid, 'SIGINT');
-    const { code, stdout, json } = await session.stop();
-    assert.equal(code, 7);
-    assert.equal(stdout.match(/got SIGINT/g).length, 1);
-    assert.match(stdout, /1 request in .* No blocks of 5000 ms or more\./);
-    assert.deepEqual(json.routes, []);
-  });
+      });
+      const args = ['--help', '--out', 'a b', '--'];
+      const session = await startDoctor(t, cwd, ['--threshold=5000', 'server.mjs', ...args], {
+        detached: true,
+      });
+      assert.deepEqual(JSON.parse(await session.get('/')), args);
+      session.child.stdin.write('hello');
+      session.child.kill('SIGUSR2');
+      await until(
+        () =>
+          session.said.stdout.includes('got SIGUSR2') && session.said.stderr.includes('read hello'),
+      );
+      // As a terminal sends Ctrl-C, and npm then repeats it.
+      process.kill(-session.child.pid, 'SIGINT');
+      const { code, stdout, json } = await session.stop();
+      assert.equal(code, 7);
+      assert.equal(stdout.match(/got SIGINT/g).length, 1);
+      assert.match(stdout, /1 request in .* No blocks of 5000 ms or more\./);
+      assert.deepEqual(json.routes, []);
+    },
+  );
 
   test('runs TypeScript through the loader that the app has', async (t) => {
     const cwd = appFolder({
@@ -102,11 +108,7 @@ describe('nexus doctor', { concurrency: 2 }, () => {
           return time;
         }`,
     });
-    fs.symlinkSync(
-      path.join(ROOT, 'test/toolchains/node_modules/tsx'),
-      path.join(cwd, 'node_modules/tsx'),
-      'junction',
-    );
+    lendFolder(cwd, 'tsx', path.join(ROOT, 'test/toolchains/node_modules/tsx'));
     const session = await startDoctor(t, cwd, [...LENIENT, 'server.ts']);
     await session.get('/');
     const { code, find } = await session.stop('SIGTERM');
@@ -122,43 +124,51 @@ describe('nexus doctor', { concurrency: 2 }, () => {
     );
   });
 
-  test('reports a loop that never ends, though the app cannot act on Ctrl-C', async (t) => {
-    const cwd = appFolder({
-      'server.js': `const app = require('express')();
+  test(
+    'reports a loop that never ends, though the app cannot act on Ctrl-C',
+    needsSignals,
+    async (t) => {
+      const cwd = appFolder({
+        'server.js': `const app = require('express')();
         process.on('SIGINT', () => process.exit());
         app.get('/stuck', function forever() {
           require('node:fs').writeSync(1, 'entered');
           for (;;);
         });
         ${LISTEN}`,
-    });
-    const session = await startDoctor(t, cwd, ['server.js']);
-    fetch(`${session.url}/stuck`).catch(() => {});
-    await until(() => session.said.stdout.includes('entered'));
-    const { code, stderr, find } = await session.stop();
-    assert.equal(code, 0);
-    assert.match(stderr, /blocked for .* in GET \/stuck.*so it is killed/s);
-    assert.deepEqual([find('GET /stuck').requests, find('GET /stuck').culprit.line], [1, 5]);
-    assert(find('GET /stuck').worstMs > 2000);
-  });
+      });
+      const session = await startDoctor(t, cwd, ['server.js']);
+      fetch(`${session.url}/stuck`).catch(() => {});
+      await until(() => session.said.stdout.includes('entered'));
+      const { code, stderr, find } = await session.stop();
+      assert.equal(code, 0);
+      assert.match(stderr, /blocked for .* in GET \/stuck.*so it is killed/s);
+      assert.deepEqual([find('GET /stuck').requests, find('GET /stuck').culprit.line], [1, 5]);
+      assert(find('GET /stuck').worstMs > 2000);
+    },
+  );
 
-  test('lets a slow shutdown finish, and reports a native call that the end cuts short', async (t) => {
-    const cwd = appFolder({
-      'server.js': `const { execSync } = require('node:child_process');
+  test(
+    'lets a slow shutdown finish, and reports a native call that the end cuts short',
+    needsSignals,
+    async (t) => {
+      const cwd = appFolder({
+        'server.js': `const { execSync } = require('node:child_process');
         process.on('SIGTERM', () => process.exit(5, execSync('sleep 3.5')));
         const app = require('express')().get('/', () => {
           require('node:fs').writeSync(1, 'entered');
           execSync('sleep 60');
         });
         ${LISTEN}`,
-    });
-    const slow = await startDoctor(t, cwd, ['server.js']);
-    assert.equal((await slow.stop('SIGTERM')).code, 5);
-    const stuck = await startDoctor(t, cwd, ['--max-block=1000', 'server.js']);
-    fetch(stuck.url).catch(() => {});
-    await until(() => stuck.said.stdout.includes('entered'));
-    assert.equal((await stuck.stop()).code, 1);
-  });
+      });
+      const slow = await startDoctor(t, cwd, ['server.js']);
+      assert.equal((await slow.stop('SIGTERM')).code, 5);
+      const stuck = await startDoctor(t, cwd, ['--max-block=1000', 'server.js']);
+      fetch(stuck.url).catch(() => {});
+      await until(() => stuck.said.stdout.includes('entered'));
+      assert.equal((await stuck.stop()).code, 1);
+    },
+  );
 
   test('finds the function that made a native call, though it returns at once', async (t) => {
     const cwd = appFolder({

@@ -5,8 +5,9 @@ const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
-const { ROOT } = require('../support/child.js');
-const { lend } = require('../support/install.js');
+const { ROOT, fixture } = require('../support/child.js');
+const { lend, lendFolder } = require('../support/install.js');
+const { isWindows } = require('../support/platform.js');
 const { until } = require('../support/probes.js');
 const { scratchFolder } = require('../support/scratch.js');
 
@@ -19,13 +20,16 @@ const LISTEN =
 function appFolder(files) {
   const folder = scratchFolder(files);
   lend(folder, 'express', 'express4', 'qrcode');
-  fs.symlinkSync(ROOT, path.join(folder, 'node_modules', 'nexus-parallel'), 'junction');
+  lendFolder(folder, 'nexus-parallel', ROOT);
   return folder;
 }
 
 /** Starts `nexus doctor`, and waits for the app to print its URL. */
 async function startDoctor(t, cwd, args, { env, detached } = {}) {
-  const child = spawn(process.execPath, [COMMAND, 'doctor', '--json', 'found.json', ...args], {
+  const flags = ['--json', 'found.json', ...(isWindows ? ['--require', fixture('ctrl-c.js')] : [])];
+  const ctrlC = path.join(cwd, 'ctrl-c');
+  fs.rmSync(ctrlC, { force: true });
+  const child = spawn(process.execPath, [COMMAND, 'doctor', ...flags, ...args], {
     cwd,
     detached,
     env: { ...process.env, NODE_TEST_CONTEXT: undefined, ...env },
@@ -60,7 +64,8 @@ async function startDoctor(t, cwd, args, { env, detached } = {}) {
       return text;
     },
     stop(signal = 'SIGINT') {
-      child.kill(signal);
+      if (isWindows) fs.writeFileSync(ctrlC, '');
+      else child.kill(signal);
       return ended();
     },
   };

@@ -6,6 +6,7 @@ const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const Nexus = require('nexus-parallel');
 const { output, program } = require('../support/child.js');
+const { needsRealMemory } = require('../support/platform.js');
 const { until } = require('../support/probes.js');
 const { file } = require('../support/streams.js');
 const { plain } = require('./files.js');
@@ -17,7 +18,7 @@ test('thousands of damaged files each give a picture or an error that blames the
   assert(resized > 500 && refused > 500 && ERR_NEXUS_TOO_LARGE > 0, JSON.stringify(outcomes));
 });
 
-test('in a small container, large jobs take turns and a larger one is refused', async () => {
+test('in a small container, large jobs take turns and a larger one is refused', needsRealMemory, async () => {
   const main = async ({ configure, image }) => {
     process.constrainedMemory = () => 200 * 2 ** 20;
     configure({ threads: 8 });
@@ -35,7 +36,7 @@ test('in a small container, large jobs take turns and a larger one is refused', 
 });
 
 test('where the system refuses memory, only the large jobs fail', {
-  skip: process.platform !== 'linux',
+  skip: process.platform !== 'linux' || needsRealMemory.skip,
 }, async () => {
   const main = async ({ image }) => {
     const bytes = require('node:fs').readFileSync(process.env.FILE);

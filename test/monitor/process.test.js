@@ -8,6 +8,7 @@ const path = require('node:path');
 const { describe, test } = require('node:test');
 const ts = require('typescript');
 const { ROOT, execute, output, program } = require('../support/child.js');
+const { sleepCommand } = require('../support/platform.js');
 const { until } = require('../support/probes.js');
 const { scratchFolder } = require('../support/scratch.js');
 
@@ -47,13 +48,15 @@ describe('a monitored process', { concurrency: 2 }, () => {
       const { stderr } = process;
       setTimeout(
         () =>
-          require('node:child_process').execSync('sleep 1.5', {
+          require('node:child_process').execSync(process.env.SLEEP, {
             stdio: ['ignore', 'ignore', stderr],
           }),
         300,
       );
     };
-    assert.match((await execute(process.execPath, program(main))).stderr, /s in a native call/);
+    const env = { SLEEP: sleepCommand(1.5) };
+    const { stderr } = await execute(process.execPath, program(main), { env });
+    assert.match(stderr, /s in a native call/);
   });
 
   test('keeps no request alive through a promise that the app caches', async () => {

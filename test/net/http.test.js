@@ -156,16 +156,14 @@ test('a body is held until it is asked for, and goes to a file or back', async (
 });
 
 test('a body that is not read is skipped, and one that is read late is kept or refused', async (t) => {
-  const bodies = [];
+  const bodies = {};
   const { port } = serveHttp(t, async ({ request, response }) => {
     response.send(`<${request.url}>`);
     if (request.url === '/late') await new Promise((resolve) => setTimeout(resolve, 20));
     if (request.url !== '/skip')
-      bodies.push(
-        await readAll(request).then(
-          ({ length }) => length,
-          ({ code }) => code,
-        ),
+      bodies[request.url] = await readAll(request).then(
+        ({ length }) => length,
+        ({ code }) => code,
       );
   });
   const post = (url) =>
@@ -184,8 +182,8 @@ test('a body that is not read is skipped, and one that is read late is kept or r
     '</late>',
     '</skip>',
   ]);
-  await until(() => bodies.length === 2);
-  assert.deepEqual(bodies, [900_000, 'ERR_NEXUS_INVALID_STATE']);
+  await until(() => Object.keys(bodies).length === 2);
+  assert.deepEqual(bodies, { '/now': 900_000, '/late': 'ERR_NEXUS_INVALID_STATE' });
 });
 
 test('100 Continue is sent only when the body is wanted', async (t) => {

@@ -8,6 +8,7 @@ const { test } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { IO, Net } = require('nexus-parallel');
 const { HOST, dial, ipv6Only, readAll, serveNode, serveTcp } = require('../support/net.js');
+const { isWine } = require('../support/platform.js');
 const { until } = require('../support/probes.js');
 const { streamOf } = require('../support/streams.js');
 
@@ -80,7 +81,7 @@ test('a loop over a socket ends with its data, and can still answer', async (t) 
   assert.equal(String(await theirs.toArray()), 'question');
 });
 
-test('a reset is an error and no end', async (t) => {
+test('a reset is an error and no end', { skip: isWine && "Wine 8 shows an early reset as an end, to Node's sockets too" }, async (t) => {
   const { ours, theirs } = await pair(t);
   ours.on('end', assert.fail);
   theirs.resetAndDestroy();

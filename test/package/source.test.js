@@ -9,6 +9,7 @@ const { test } = require('node:test');
 const { pathToFileURL } = require('node:url');
 const { ROOT, execute, output } = require('../support/child.js');
 const { emptyApp, npm, withoutRust } = require('../support/install.js');
+const { needsRust } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 
 /** A repository of the working tree as it is now, committed or not. */
@@ -39,12 +40,14 @@ async function snapshot() {
   return cwd;
 }
 
-test('npm install from git builds the addon', async () => {
+test('npm install from git builds the addon', needsRust, async () => {
   const app = emptyApp();
   // With this checkout's compiled dependencies, only our own crates are built again.
   const target = scratchFolder();
   const built = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target');
-  const filter = (file) => file !== path.join(built, 'debug');
+  // Builds for other platforms may lie beside them.
+  const ours = /^(release|.*-linux-gnu|\..*|CACHEDIR\.TAG)$/;
+  const filter = (file) => path.dirname(file) !== built || ours.test(path.basename(file));
   fs.cpSync(built, target, { recursive: true, preserveTimestamps: true, filter });
   const source = `git+${pathToFileURL(await snapshot())}`;
   await npm(['install', '--allow-git=all', '--prefer-offline', source], app, {
@@ -63,7 +66,7 @@ test('without Rust, set-up says what to install', async () => {
   assert.match(stderr, /needs Rust 1\.\d+ or later.*rustup\.rs/s);
 });
 
-test('a glibc that cannot be built for is refused', async () => {
+test('a glibc that cannot be built for is refused', needsRust, async () => {
   for (const NEXUS_GLIBC of ['2.12', 'old']) {
     const { code, stderr } = await execute(process.execPath, ['scripts/build.js'], {
       env: { NEXUS_GLIBC },

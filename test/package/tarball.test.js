@@ -9,9 +9,11 @@ const { before, test } = require('node:test');
 const { binaryPath } = require('../../lib/native/binary.js');
 const { ROOT, execute, fixture, output } = require('../support/child.js');
 const { emptyApp, lend, npm, pack, withoutRust } = require('../support/install.js');
+const { needsRust } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 
 const PNPM = path.join(ROOT, 'test', 'toolchains', 'node_modules', 'pnpm', 'bin', 'pnpm.cjs');
+const linuxOnly = { skip: process.platform !== 'linux' && 'only Linux has two libcs' };
 const app = emptyApp();
 const installed = path.join(app, 'node_modules', 'nexus-parallel');
 const node = (args, cwd = app) => output(process.execPath, args, { cwd, env: withoutRust() });
@@ -59,7 +61,7 @@ test('pnpm installs it, and tasks and the command find their dependencies', asyn
   assert.equal(await pnpm('exec', 'nexus', 'app.cjs'), '42 116');
 });
 
-test('it carries the licences of what is linked into the addon', async () => {
+test('it carries the licences of what is linked into the addon', needsRust, async () => {
   const text = fs.readFileSync(path.join(installed, 'THIRD-PARTY-LICENSES.txt'), 'utf8');
   const current = await output(process.execPath, ['scripts/licenses.js', '--print']);
   assert(text.trim() === current, 'The licences are stale. Run "npm run licenses".');
@@ -120,7 +122,10 @@ test('the examples in the README and the manual run', async (t) => {
 test('a missing or broken binary gives an error that names the fix', async () => {
   const copy = scratchFolder();
   fs.cpSync(installed, copy, { recursive: true });
-  const binary = path.join(copy, 'prebuilds', fs.readdirSync(path.join(copy, 'prebuilds'))[0]);
+  // The tarball may hold other platforms' binaries too.
+  fs.rmSync(path.join(copy, 'prebuilds'), { recursive: true });
+  fs.mkdirSync(path.join(copy, 'prebuilds'));
+  const binary = path.join(copy, 'prebuilds', path.basename(binaryPath('gnu')));
   for (const [damage, problem] of [
     [() => fs.writeFileSync(binary, 'not a library'), /could not load its addon/],
     [() => fs.rmSync(binary), /\.node is missing/],
@@ -129,5 +134,25 @@ test('a missing or broken binary gives an error that names the fix', async () =>
     const { stderr } = await execute(process.execPath, ['-e', "require('./lib')"], { cwd: copy });
     for (const expected of [problem, /npm run build/, /ERR_NEXUS_ADDON_LOAD/])
       assert.match(stderr, expected);
+  }
+});
+
+test('of two addons for Linux, the one for this libc is tried first', linuxOnly, async () => {
+  const copy = scratchFolder();
+  fs.cpSync(path.join(installed, 'lib'), path.join(copy, 'lib'), { recursive: true });
+  fs.mkdirSync(path.join(copy, 'prebuilds'));
+  for (const libc of ['gnu', 'musl']) {
+    fs.writeFileSync(path.join(copy, 'prebuilds', path.basename(binaryPath(libc))), 'broken');
+  }
+  for (const [mapped, libc] of [
+    ['/usr/lib/x86_64-linux-gnu/libc.so.6', 'gnu'],
+    ['/lib/ld-musl-x86_64.so.1', 'musl'],
+  ]) {
+    const script = `const fs = require('node:fs');
+      const read = fs.readFileSync;
+      fs.readFileSync = (file, ...rest) => (file === '/proc/self/maps' ? '${mapped}' : read(file, ...rest));
+      require('./lib/native/addon.js');`;
+    const { stderr } = await execute(process.execPath, ['-e', script], { cwd: copy });
+    assert.match(stderr, new RegExp(`could not load its addon: .*-${libc}\\.node`));
   }
 });

@@ -5,6 +5,7 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const { execute, fixture, output, program } = require('../support/child.js');
+const { isWindows } = require('../support/platform.js');
 
 const node = (args, options) => output(process.execPath, args, options);
 const linuxOnly = { skip: process.platform !== 'linux' && 'reads /proc' };
@@ -81,7 +82,10 @@ test('a bad NEXUS_THREADS is named', async () => {
 for (const [ending, expected] of [
   ['process.exit(7)', { code: 7, signal: null }],
   ['throw new Error()', { code: 1, signal: null }],
-  ["process.kill(process.pid, 'SIGTERM')", { code: null, signal: 'SIGTERM' }],
+  [
+    "process.kill(process.pid, 'SIGTERM')",
+    isWindows ? { code: 1, signal: null } : { code: null, signal: 'SIGTERM' },
+  ],
 ]) {
   test(`${ending} under load ends the process as usual`, async () => {
     const script = `const { FOREVER, spin } = require('./test/support/probes.js');

@@ -2,9 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { once } = require('node:events');
-const fs = require('node:fs');
 const net = require('node:net');
-const path = require('node:path');
 const { pipeline } = require('node:stream');
 const { test } = require('node:test');
 const tls = require('node:tls');
@@ -12,9 +10,8 @@ const fc = require('fast-check');
 const { Command } = require('ioredis');
 const { encodeCommand } = require('../../lib/remote/command-writer.js');
 const { readConnection } = require('../../lib/remote/connection-options.js');
-const { output } = require('../support/child.js');
+const { certificate } = require('../support/certificate.js');
 const { skip, startWorker } = require('../support/redis.js');
-const { scratchFolder } = require('../support/scratch.js');
 const { MODULE, settingFor } = require('./setting.js');
 
 test('a command is encoded as ioredis encodes it', () => {
@@ -67,15 +64,10 @@ test('a malformed Sentinel URL is refused, and not shown', () => {
 });
 
 test('TLS works behind an endpoint that goes by the name asked for', { skip }, async (t) => {
-  const cwd = scratchFolder();
-  const command =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test ' +
-    '-addext subjectAltName=DNS:localhost,DNS:tenant,IP:127.0.0.1 -keyout key.pem -out cert.pem';
-  const [setting] = await Promise.all([
+  const [setting, { key, cert, file }] = await Promise.all([
     settingFor(t),
-    output('openssl', command.split(' '), { cwd }),
+    certificate('DNS:localhost,DNS:tenant,IP:127.0.0.1'),
   ]);
-  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => fs.readFileSync(path.join(cwd, name)));
   const names = new Set();
   const server = tls.createServer({ key, cert }, (peer) => {
     names.add(peer.servername);
@@ -86,7 +78,7 @@ test('TLS works behind an endpoint that goes by the name asked for', { skip }, a
   const { port } = server.address();
   const url = `rediss://localhost:${port}`;
 
-  const env = { NODE_EXTRA_CA_CERTS: path.join(cwd, 'cert.pem') };
+  const env = { NODE_EXTRA_CA_CERTS: file };
   const worker = await startWorker(['--redis', url, ...MODULE], { env });
   t.after(() => worker.stop());
   assert.deepEqual([...names], ['localhost']);

@@ -7,6 +7,7 @@ const { inspect } = require('node:util');
 const { main } = require('../../lib/cli/worker.js');
 const { connect } = require('../../lib/remote/index.js');
 const { execute, fixture } = require('../support/child.js');
+const { needsSignals } = require('../support/platform.js');
 const { until } = require('../support/probes.js');
 const { skip, startWorker } = require('../support/redis.js');
 const { scratchFolder } = require('../support/scratch.js');
@@ -103,7 +104,7 @@ describe('a worker', { skip, timeout: 120_000 }, () => {
     assert.match(stderr, /No config.*bad\.js/s);
   });
 
-  test('finishes its jobs on SIGTERM', async (t) => {
+  test('finishes its jobs on SIGTERM', needsSignals, async (t) => {
     const setting = await settingFor(t);
     const [board, worker] = [noticeboard(), await setting.worker()];
     const pending = setting.connect().offload('tasks').gated(board.file);
@@ -115,7 +116,7 @@ describe('a worker', { skip, timeout: 120_000 }, () => {
     assert.deepEqual(await worker.ended, { code: 0, signal: null });
   });
 
-  test('stops without waiting for a Redis that is down', async (t) => {
+  test('stops without waiting for a Redis that is down', needsSignals, async (t) => {
     const setting = await settingFor(t);
     const worker = await setting.worker('--grace', '10000');
     await setting.redis.stop();
@@ -123,7 +124,7 @@ describe('a worker', { skip, timeout: 120_000 }, () => {
     assert.deepEqual(await worker.stop('SIGTERM'), { code: 0, signal: null });
   });
 
-  test('leaves a job to another worker when the grace is over', async (t) => {
+  test('leaves a job to another worker when the grace is over', needsSignals, async (t) => {
     const setting = await settingFor(t);
     const [board, worker] = [
       noticeboard(),

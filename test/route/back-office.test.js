@@ -9,6 +9,7 @@ const path = require('node:path');
 const { createInterface } = require('node:readline');
 const { test } = require('node:test');
 const { ROOT, output } = require('../support/child.js');
+const { isWindows } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 const { request, until } = require('./support.js');
 
@@ -63,8 +64,10 @@ test('the back office answers alike with and without its routes moved', async (t
   assert.equal(actual.rowCount, 301);
   assert.deepEqual(actual.getSheetValues(), expected.getSheetValues());
 
-  moved.child.kill('SIGTERM');
-  assert.deepEqual(await once(moved.child, 'close'), [0, null]);
+  if (!isWindows) {
+    moved.child.kill('SIGTERM');
+    assert.deepEqual(await once(moved.child, 'close'), [0, null]);
+  }
   assert.equal(moved.errors, '');
   const logged = moved.lines.map(JSON.parse).find(({ msg }) => msg.startsWith('Exporting'));
   assert.equal(logged.reqId, exports[1].headers['x-request-id']);

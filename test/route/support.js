@@ -9,6 +9,7 @@ const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
 const Nexus = require('nexus-parallel');
 const { listen } = require('../support/http.js');
+const { PATIENCE } = require('../support/platform.js');
 
 const fixture = (name) => path.join(__dirname, 'fixtures', name);
 
@@ -93,7 +94,7 @@ function connect(t, url, text) {
 }
 
 async function until(condition) {
-  for (const end = Date.now() + 30_000; !(await condition()); await sleep(5))
+  for (const end = Date.now() + 30_000 * PATIENCE; !(await condition()); await sleep(5))
     assert(Date.now() < end, `Gave up waiting for ${condition}`);
 }
 

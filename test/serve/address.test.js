@@ -16,9 +16,9 @@ const PRELUDE = `const http = require('node:http');
   const server = http.createServer(app);`;
 const appThat = (code) => moduleOf(`${PRELUDE}\n${code}`);
 
-/** Linux answers on all of 127.0.0.0/8, so a second loopback address stands for the outside. */
+/** Linux and Windows answer on all of 127.0.0.0/8, so a second loopback address stands for the outside. */
 const OTHER = '127.0.0.2';
-const skip = process.platform !== 'linux' && `needs ${OTHER}`;
+const skip = process.platform === 'darwin' && `needs ${OTHER}`;
 
 async function isOpen({ port }, host) {
   const socket = net.connect(port, host);

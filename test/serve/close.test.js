@@ -5,6 +5,7 @@ const fs = require('node:fs');
 const http = require('node:http');
 const { buffer, text } = require('node:stream/consumers');
 const { test } = require('node:test');
+const { cue } = require('../fixtures/serve/cue.js');
 const { APP, ask, isAlive, moduleOf, open, pidsOf, start, until } = require('./support.js');
 
 test('close frees the port, drops idle connections and finishes responses', async (t) => {
@@ -15,7 +16,7 @@ test('close frees the port, drops idle connections and finishes responses', asyn
   const closed = server.close();
   await assert.rejects(ask(server), { code: 'ECONNREFUSED' });
   await until(() => Object.keys(agent.freeSockets).length === 0);
-  process.kill(pid, 'SIGURG');
+  cue(pid);
   assert.equal(await text(held), 'released');
   assert.equal((await buffer(unread)).length, 2 ** 25);
   await closed;

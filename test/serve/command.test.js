@@ -8,6 +8,8 @@ const { createInterface } = require('node:readline');
 const { text } = require('node:stream/consumers');
 const { test } = require('node:test');
 const { main } = require('../../lib/cli/serve.js');
+const { cue } = require('../fixtures/serve/cue.js');
+const { needsSignals } = require('../support/platform.js');
 const { APP, ask, isAlive, load, moduleOf, open, release, until } = require('./support.js');
 
 const LOCAL = ['--host', '127.0.0.1', '--port', '0'];
@@ -29,31 +31,35 @@ async function command(t, file) {
   assert.fail(server.errors);
 }
 
-test('SIGHUP reloads with no failed request, and outlives a bad release', async (t) => {
-  const file = moduleOf(release(1));
-  const server = await command(t, file);
-  const stop = load(server);
-  fs.writeFileSync(file, "throw new Error('bad release')");
-  server.child.kill('SIGHUP');
-  await until(() => /reload failed.*bad release/s.test(server.errors));
-  fs.writeFileSync(file, release(2));
-  server.child.kill('SIGHUP');
-  await until(() => !server.pids.some(isAlive));
-  assert.deepEqual((await stop()).failures, []);
-  assert.equal((await ask(server)).version, 2);
-});
+test(
+  'SIGHUP reloads with no failed request, and outlives a bad release',
+  needsSignals,
+  async (t) => {
+    const file = moduleOf(release(1));
+    const server = await command(t, file);
+    const stop = load(server);
+    fs.writeFileSync(file, "throw new Error('bad release')");
+    server.child.kill('SIGHUP');
+    await until(() => /reload failed.*bad release/s.test(server.errors));
+    fs.writeFileSync(file, release(2));
+    server.child.kill('SIGHUP');
+    await until(() => !server.pids.some(isAlive));
+    assert.deepEqual((await stop()).failures, []);
+    assert.equal((await ask(server)).version, 2);
+  },
+);
 
 for (const [signal, target, sign] of [
   ['SIGTERM', 'the parent', 1],
   ['SIGTERM', 'the group', -1],
   ['SIGINT', 'the group', -1],
 ]) {
-  test(`${signal} to ${target} drains`, async (t) => {
+  test(`${signal} to ${target} drains`, needsSignals, async (t) => {
     const server = await command(t, APP);
     const held = await open(server, '/hold');
     process.kill(sign * server.child.pid, signal);
     await until(() => server.pids.filter(isAlive).length === 1);
-    process.kill(Number(held.headers.pid), 'SIGURG');
+    cue(Number(held.headers.pid));
     assert.equal(await text(held), 'released');
     assert.deepEqual(await server.exited, [0, null]);
     assert.deepEqual([server.pids.filter(isAlive), server.errors], [[], '']);

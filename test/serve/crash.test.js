@@ -3,6 +3,8 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { test } = require('node:test');
+const { cue } = require('../fixtures/serve/cue.js');
+const { isWindows, needsSignals } = require('../support/platform.js');
 const {
   APP,
   ask,
@@ -36,17 +38,22 @@ test('losing one of two instances', async (t) => {
     await Promise.all(all);
     await replaced(server, pid);
     assert.equal((await server.stats()).restarts, 1);
-    assert.deepEqual(reported(), [`nexus: instance ${pid} was killed by SIGKILL`]);
+    const ending = isWindows ? 'exited with code 1' : 'was killed by SIGKILL';
+    assert.deepEqual(reported(), [`nexus: instance ${pid} ${ending}`]);
   });
 
-  await t.test('one that gets SIGTERM is replaced while it finishes its request', async () => {
-    const held = await open(server, '/hold');
-    const pid = Number(held.headers.pid);
-    process.kill(pid, 'SIGTERM');
-    await replaced(server, pid);
-    process.kill(pid, 'SIGURG');
-    assert.equal((await held.toArray()).join(''), 'released');
-  });
+  await t.test(
+    'one that gets SIGTERM is replaced while it finishes its request',
+    needsSignals,
+    async () => {
+      const held = await open(server, '/hold');
+      const pid = Number(held.headers.pid);
+      process.kill(pid, 'SIGTERM');
+      await replaced(server, pid);
+      cue(pid);
+      assert.equal((await held.toArray()).join(''), 'released');
+    },
+  );
 });
 
 test('with no instance up, a connection waits, and then gets 503', async (t) => {

@@ -7,7 +7,10 @@ const { once } = require('node:events');
 const https = require('node:https');
 const { text } = require('node:stream/consumers');
 const { test } = require('node:test');
+const { pathToFileURL } = require('node:url');
 const Nexus = require('nexus-parallel');
+const { fixture } = require('../support/child.js');
+const { isWine } = require('../support/platform.js');
 const { freePort, launch } = require('../support/redis.js');
 const { LOCAL, ask, moduleOf, open, start } = require('./support.js');
 
@@ -49,6 +52,7 @@ test('an app can call itself as soon as it listens, before it has finished loadi
   const file = moduleOf(
     `import { once } from 'node:events';
     import http from 'node:http';
+    ${isWine ? `import '${pathToFileURL(fixture('no-keep-alive.js'))}';` : ''}
     let count = 0;
     const server = http.createServer((request, response) => response.end(String(++count)));
     await once(server.listen(process.env.PORT, '127.0.0.1'), 'listening');

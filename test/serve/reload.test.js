@@ -5,6 +5,8 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { text } = require('node:stream/consumers');
 const { test } = require('node:test');
+const { cue } = require('../fixtures/serve/cue.js');
+const { needsLinks } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 const {
   ask,
@@ -50,7 +52,7 @@ test('reloading', async (t) => {
     fs.writeFileSync(file, release(3));
     const reloads = [server.reload(), server.reload()];
     await until(async () => !(await pidsOf(server)).includes(pid));
-    process.kill(pid, 'SIGURG');
+    cue(pid);
     assert.equal(await text(held), 'released');
     await Promise.all(reloads);
     assert.equal((await ask(server)).version, 3);
@@ -65,7 +67,7 @@ test('reloading', async (t) => {
   });
 });
 
-test('a reload follows a link to a new release', async (t) => {
+test('a reload follows a link to a new release', needsLinks, async (t) => {
   const code = (version) => `module.exports = (request, response) => response.end('${version}')`;
   const folder = scratchFolder({ '1/app.js': code(1), '2/app.js': code(2) });
   const link = path.join(folder, 'current');

@@ -8,7 +8,9 @@ const http = require('node:http');
 const { text } = require('node:stream/consumers');
 const { test } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { cue } = require('../fixtures/serve/cue.js');
 const { fixture } = require('../support/child.js');
+const { needsSignals } = require('../support/platform.js');
 const { ask, moduleOf, open, start } = require('./support.js');
 
 const PATIENT = { instances: 1, drainTimeout: Infinity };
@@ -39,7 +41,7 @@ for (const action of ['close', 'reload']) {
     const done = server[action]();
     // Listeners that did not wait would have had their chance by now.
     await sleep(500);
-    process.kill(pid, 'SIGURG');
+    cue(pid);
     assert.equal(await text(held), 'released');
     assert.deepEqual(await heard, ['hello goodbye', 'goodbye']);
     await done;
@@ -87,7 +89,7 @@ for (const [signal, target, listensFor, expected] of [
   ['SIGINT', 'the group', ['SIGTERM'], 'SIGTERM'],
   ['SIGTERM', 'the group', ['SIGINT', 'SIGTERM'], 'SIGTERM'],
 ]) {
-  test(`${signal} to ${target} reaches an app with ${listensFor} once`, async (t) => {
+  test(`${signal} to ${target} reaches an app with ${listensFor} once`, needsSignals, async (t) => {
     const app = appWith(...listensFor);
     const flags = ['--host', '127.0.0.1', '--port', '0', '-i', '1'];
     const args = [require.resolve('../../lib/cli/main.js'), 'serve', app.file, ...flags];

@@ -9,6 +9,7 @@ const { text } = require('node:stream/consumers');
 const { setTimeout: sleep } = require('node:timers/promises');
 const Nexus = require('nexus-parallel');
 const { fixture } = require('../support/child.js');
+const { PATIENCE } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 
 const APP = fixture('serve/app.js');
@@ -68,7 +69,7 @@ function release(version) {
 
 async function until(condition) {
   for (let tries = 0; !(await condition()); tries++) {
-    assert(tries < 3000, `It never came true: ${condition}`);
+    assert(tries < 3000 * PATIENCE, `It never came true: ${condition}`);
     await sleep(10);
   }
 }

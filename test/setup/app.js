@@ -6,7 +6,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { parseFile, walk } = require('../../lib/syntax/parse.js');
 const { ROOT, execute } = require('../support/child.js');
-const { lend } = require('../support/install.js');
+const { lend, lendFolder } = require('../support/install.js');
 const { scratchFolder } = require('../support/scratch.js');
 
 const PACKAGES = [
@@ -49,7 +49,7 @@ function writeApp(files) {
   ]);
   const folder = scratchFolder({ 'compare.cjs': COMPARE, ...Object.fromEntries(texts) });
   lend(folder, ...PACKAGES);
-  fs.symlinkSync(ROOT, path.join(folder, 'node_modules', 'nexus-parallel'), 'junction');
+  lendFolder(folder, 'nexus-parallel', ROOT);
   return path.join(folder, Object.keys(files)[0]);
 }
 

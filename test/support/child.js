@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict');
 const { execFile } = require('node:child_process');
 const path = require('node:path');
+const { PATIENCE, isWine } = require('./platform.js');
 
 const ROOT = path.join(__dirname, '..', '..');
 
@@ -10,7 +11,7 @@ const ROOT = path.join(__dirname, '..', '..');
 function execute(program, args, { env, ...options } = {}) {
   const settings = {
     cwd: ROOT,
-    timeout: 120_000,
+    timeout: 120_000 * PATIENCE,
     killSignal: 'SIGKILL',
     maxBuffer: 2 ** 26,
     env: { ...process.env, NODE_TEST_CONTEXT: undefined, ...env },
@@ -36,7 +37,8 @@ function fixture(name) {
 
 /** Node's arguments for running a function, which gets `Nexus`, as a program of its own. */
 function program(main) {
-  return ['-e', `(${main})(require('nexus-parallel'))`];
+  const preface = isWine ? `require(${JSON.stringify(fixture('no-keep-alive.js'))});` : '';
+  return ['-e', `${preface}(${main})(require('nexus-parallel'))`];
 }
 
 module.exports = { ROOT, execute, fixture, output, program };

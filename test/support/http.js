@@ -4,6 +4,8 @@ const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const http = require('node:http');
 const { createInterface } = require('node:readline');
+// Under Wine, loading this is what makes `fetch` work.
+require('./platform.js');
 
 /** Serves an app on loopback until the test ends, and gives its URL. */
 async function listen(t, app) {

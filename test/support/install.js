@@ -3,6 +3,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { ROOT, output } = require('./child.js');
+const { emulator, isWine } = require('./platform.js');
 const { scratchFolder } = require('./scratch.js');
 
 /** Runs npm as a user would, without the settings that `npm test` passes down. */
@@ -31,17 +32,24 @@ function emptyApp() {
 
 async function pack() {
   const folder = scratchFolder();
-  await npm(['pack', '--pack-destination', folder], ROOT);
+  // An emulated platform's addon has been built already, and cannot be built there.
+  const flags = emulator ? ['--ignore-scripts'] : [];
+  await npm(['pack', ...flags, '--pack-destination', folder], ROOT);
   return path.join(folder, fs.readdirSync(folder)[0]);
 }
 
-/** Makes packages of this checkout visible to an app, as if it had installed them. */
-function lend(app, ...names) {
-  for (const name of names) {
-    const link = path.join(app, 'node_modules', name);
-    fs.mkdirSync(path.dirname(link), { recursive: true });
-    fs.symlinkSync(path.join(ROOT, 'node_modules', name), link, 'junction');
-  }
+/** Makes a package's folder visible to an app, as if the app had installed it. */
+function lendFolder(app, name, folder) {
+  // Wine 8 cannot make links, so `scripts/emulators/wine.js` has made them above every app.
+  if (isWine) return;
+  const link = path.join(app, 'node_modules', name);
+  fs.mkdirSync(path.dirname(link), { recursive: true });
+  fs.symlinkSync(folder, link, 'junction');
 }
 
-module.exports = { emptyApp, lend, npm, pack, withoutRust };
+/** Lends packages that this checkout has installed. */
+function lend(app, ...names) {
+  for (const name of names) lendFolder(app, name, path.join(ROOT, 'node_modules', name));
+}
+
+module.exports = { emptyApp, lend, lendFolder, npm, pack, withoutRust };

@@ -3,6 +3,7 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 const { readControl } = require('../../lib/calls/control.js');
 const { NativeTask } = require('../../lib/native/pool.js');
+const { PATIENCE } = require('./platform.js');
 
 function probe(name) {
   const task = new NativeTask(`probe.${name}`);
@@ -12,13 +13,13 @@ function probe(name) {
 
 /** Waits for a condition that another thread brings about. */
 async function until(condition) {
-  for (const deadline = Date.now() + 20_000; !(await condition()); await sleep(2)) {
+  for (const deadline = Date.now() + 20_000 * PATIENCE; !(await condition()); await sleep(2)) {
     if (Date.now() > deadline) throw new Error(`Never came true: ${condition}`);
   }
 }
 
 /** Longer than any test. A task that spins for this long has to be aborted. */
-const FOREVER = 120_000;
+const FOREVER = 120_000 * PATIENCE;
 
 module.exports = {
   FOREVER,

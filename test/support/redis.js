@@ -7,10 +7,12 @@ const { once } = require('node:events');
 const net = require('node:net');
 const { Redis } = require('ioredis');
 const { fixture } = require('./child.js');
+const { isWine } = require('./platform.js');
 const { until } = require('./probes.js');
 const { scratchFolder } = require('./scratch.js');
+const { spawnOnHost } = require('./wine.js');
 
-const hasRedis = spawnSync('redis-server', ['--version']).status === 0;
+const hasRedis = isWine || spawnSync('redis-server', ['--version']).status === 0;
 /** For `test` and `describe`. In CI nothing is skipped, so a missing Redis is a failure. */
 const skip = !hasRedis && !process.env.CI && 'needs redis-server';
 
@@ -21,7 +23,8 @@ process.on('exit', () => {
 
 /** Starts a program, and waits until it prints that it is ready. */
 async function launch(program, args, ready, options) {
-  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
+  const start = isWine && program === 'redis-server' ? spawnOnHost : spawn;
+  const child = start(program, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
   children.add(child);
   const ended = once(child, 'close').then(([code, signal]) => {
     children.delete(child);

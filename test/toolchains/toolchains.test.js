@@ -8,7 +8,7 @@ const path = require('node:path');
 const { before, test } = require('node:test');
 const esbuild = require('esbuild');
 const { fixture, output } = require('../support/child.js');
-const { emptyApp, lend, npm, pack } = require('../support/install.js');
+const { emptyApp, lend, lendFolder, npm, pack } = require('../support/install.js');
 
 const EXPECTED = '#0cc1/2 1,2 true 422';
 const TOOLS = path.join(__dirname, 'node_modules');
@@ -21,7 +21,7 @@ before(async () => {
   await npm(['install', '--ignore-scripts', '--prefer-offline', await pack()], app);
   lend(app, 'qrcode');
   for (const name of ['vitest', '@vitest']) {
-    fs.symlinkSync(path.join(TOOLS, name), path.join(app, 'node_modules', name), 'junction');
+    lendFolder(app, name, path.join(TOOLS, name));
   }
   fs.cpSync(fixture('toolchains'), app, { recursive: true });
   fs.cpSync(fixture('toolchains'), path.join(app, 'esm'), { recursive: true });

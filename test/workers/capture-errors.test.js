@@ -7,6 +7,7 @@ const { AsyncResource } = require('node:async_hooks');
 const net = require('node:net');
 const path = require('node:path');
 const { test } = require('node:test');
+const { pathToFileURL } = require('node:url');
 const express = require('express');
 const Nexus = require('nexus-parallel');
 const { ROOT, output } = require('../support/child.js');
@@ -136,9 +137,10 @@ for (const [extension, main, helper] of [
   test(`a module that imports the ${extension} entry does not run it again`, async () => {
     const use =
       "console.log('ran'); Nexus.run(() => helper.use()).catch((error) => console.log(error.message));";
+    const nexus = path.join(ROOT, 'lib/index.js');
+    const specifier = extension === 'mjs' ? pathToFileURL(nexus) : nexus;
     const folder = scratchFolder({
-      [`main.${extension}`]:
-        main.replace('NEXUS', JSON.stringify(path.join(ROOT, 'lib/index.js'))) + use,
+      [`main.${extension}`]: main.replace('NEXUS', JSON.stringify(specifier)) + use,
       [`helper.${extension}`]: helper,
     });
     const printed = await output(process.execPath, [`main.${extension}`], { cwd: folder });

@@ -5,6 +5,7 @@ const assert = require('node:assert/strict');
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { once } = require('node:events');
 const { describe, test } = require('node:test');
+const { pathToFileURL } = require('node:url');
 const { isMainThread } = require('node:worker_threads');
 const Nexus = require('nexus-parallel');
 const { ROOT, output, program } = require('../support/child.js');
@@ -233,7 +234,7 @@ test("a module's top-level handle leads to the main thread also where a worker l
   const head = `const Nexus = require(${JSON.stringify(ROOT)}); const threads = require('node:worker_threads');`;
   const folder = scratchFolder({
     'db.js': `${head} exports.where = Nexus.onMain(() => threads.isMainThread);`,
-    'db.mjs': `import Nexus from '${ROOT}/lib/index.js'; import threads from 'node:worker_threads';
+    'db.mjs': `import Nexus from '${pathToFileURL(ROOT)}/lib/index.js'; import threads from 'node:worker_threads';
       await 0; export const where = Nexus.onMain(() => threads.isMainThread);`,
     'job.js': `${head} const db = require('./db.js');
       exports.ask = async () => [await db.where(), await (await import('./db.mjs')).where()];
@@ -242,7 +243,7 @@ test("a module's top-level handle leads to the main thread also where a worker l
   const job = Nexus.offload(`${folder}/job.js`);
   await assert.rejects(job.ask(), /db\.js:1:\d+, which has not run on the main thread/);
   require(`${folder}/db.js`);
-  await import(`${folder}/db.mjs`);
+  await import(pathToFileURL(`${folder}/db.mjs`));
   assert.deepEqual(await job.ask(), [true, true]);
   await assert.rejects(job.make(), /inside a function on a worker/);
 });
