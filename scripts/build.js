@@ -7,12 +7,10 @@
 // and not an argument so that it reaches the builds that `npm pack` and `npm test` start.
 
 const { spawnSync } = require('node:child_process');
-const path = require('node:path');
-const { binaryPath } = require('../lib/native/binary.js');
 const { ROOT, fail, run } = require('./command.js');
 const { compile, needRust } = require('./platforms/cargo.js');
 const { hasJpegSimd } = require('./platforms/inspect.js');
-const { Prebuilds } = require('./platforms/prebuilds.js');
+const { Prebuilds, hostAddon } = require('./platforms/prebuilds.js');
 
 /**
  * @param {'gnu' | 'musl'} libc
@@ -34,9 +32,7 @@ function buildCommand(libc) {
   return ['zigbuild', `--target=${host}.${glibc}`];
 }
 
-const { header } = /** @type {any} */ (process.report.getReport());
-const libc = process.platform === 'linux' && !header.glibcVersionRuntime ? 'musl' : 'gnu';
-const name = path.basename(binaryPath(libc));
+const { libc, name } = hostAddon();
 needRust();
 const command = buildCommand(libc);
 

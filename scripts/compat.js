@@ -10,6 +10,7 @@ const path = require('node:path');
 const { spawnSync } = require('node:child_process');
 const { run: runTests } = require('node:test');
 const { ROOT, fail, run } = require('./command.js');
+const { hostAddon } = require('./platforms/prebuilds.js');
 
 const PAGE = 'docs/compatibility.md';
 /** These come from the release, and everything else from this checkout. */
@@ -22,8 +23,12 @@ const NOT_PUBLIC = [
   'pool/id-table',
   'remote/format',
 ];
-/** This helper reaches into the addon, so it has to be the one of this checkout. */
-const PROBES = 'test/support/probes.js';
+/** The first reaches into the addon, so it has to be this checkout's. It needs the others. */
+const HELPERS = [
+  'test/support/probes.js',
+  'test/support/platform.js',
+  'test/fixtures/no-keep-alive.js',
+];
 
 /** @typedef {{ file: string, name: string }} TestName */
 /** @typedef {TestName & { error: unknown }} Failure */
@@ -54,7 +59,8 @@ function layOut(folder, release) {
   const archive = path.join(folder, 'release.tar');
   run('git', ['archive', '--output', archive, release, ...RELEASED]);
   run('tar', ['-xf', archive, '-C', folder]);
-  for (const name of [...current, 'prebuilds', PROBES]) {
+  // The release's tests expect no other platform's addon.
+  for (const name of [...current, `prebuilds/${hostAddon().name}`, ...HELPERS]) {
     const source = path.join(ROOT, name);
     if (fs.existsSync(source)) fs.cpSync(source, path.join(folder, name), { recursive: true });
   }
@@ -72,13 +78,21 @@ async function runAll(files) {
   let passed = 0;
   /** @type {Failure[]} */
   const failures = [];
+  /** @type {Record<string, string>} A file that fails to load says why only on standard error. */
+  const stderr = {};
   const events = runTests({ files, concurrency: os.availableParallelism() + 1 });
   for await (const { type, data } of events) {
+    if (type === 'test:stderr') {
+      const file = path.resolve(data.file);
+      stderr[file] = (stderr[file] ?? '') + data.message;
+    }
     if (type === 'test:pass' && !data.skip && data.details.type !== 'suite') passed++;
     if (type !== 'test:fail' || data.details.error.failureType === 'subtestsFailed') continue;
     const file = path.relative('.', data.file ?? data.name).replaceAll(path.sep, '/');
     console.log(`Fails: ${file}: "${data.name}"`);
-    failures.push({ file, name: data.name, error: data.details.error.cause });
+    const isWholeFile = path.resolve(data.name) === path.resolve(file);
+    const error = (isWholeFile && stderr[path.resolve(file)]) || data.details.error.cause;
+    failures.push({ file, name: data.name, error });
   }
   return { passed, failures };
 }

@@ -6,11 +6,19 @@
 const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
+const { binaryPath } = require('../../lib/native/binary.js');
 
 /** @typedef {Record<string, { source: string, binary: string }>} Records Hashes, by file name. */
 
 /** @param {string | Buffer} data */
 const sha256 = (data) => createHash('sha256').update(data).digest('hex');
+
+/** @returns {{ libc: 'gnu' | 'musl', name: string }} This machine's libc, and its addon's file. */
+function hostAddon() {
+  const { header } = /** @type {any} */ (process.report.getReport());
+  const libc = process.platform === 'linux' && !header.glibcVersionRuntime ? 'musl' : 'gnu';
+  return { libc, name: path.basename(binaryPath(libc)) };
+}
 
 class Prebuilds {
   #root;
@@ -95,4 +103,4 @@ class Prebuilds {
   }
 }
 
-module.exports = { Prebuilds };
+module.exports = { Prebuilds, hostAddon };

@@ -18,22 +18,26 @@ test('thousands of damaged files each give a picture or an error that blames the
   assert(resized > 500 && refused > 500 && ERR_NEXUS_TOO_LARGE > 0, JSON.stringify(outcomes));
 });
 
-test('in a small container, large jobs take turns and a larger one is refused', needsRealMemory, async () => {
-  const main = async ({ configure, image }) => {
-    process.constrainedMemory = () => 200 * 2 ** 20;
-    configure({ threads: 8 });
-    const bytes = require('node:fs').readFileSync(process.env.FILE);
-    const before = process.memoryUsage.rss();
-    await Promise.all(Array.from({ length: 8 }, () => image.resize(bytes, { width: 50 })));
-    const growth = (process.resourceUsage().maxRSS * 1024 - before) / 2 ** 20;
-    const { message } = await image.resize(bytes, { width: 8000 }).catch((error) => error);
-    console.log(JSON.stringify({ growth, message }));
-  };
-  const env = { FILE: file(await plain(5000, 5000, 'red')) };
-  const { growth, message } = JSON.parse(await output(process.execPath, program(main), { env }));
-  assert(growth < 150, `${growth} MiB`);
-  assert.match(message, /the limit is 100 MiB/);
-});
+test(
+  'in a small container, large jobs take turns and a larger one is refused',
+  needsRealMemory,
+  async () => {
+    const main = async ({ configure, image }) => {
+      process.constrainedMemory = () => 200 * 2 ** 20;
+      configure({ threads: 8 });
+      const bytes = require('node:fs').readFileSync(process.env.FILE);
+      const before = process.memoryUsage.rss();
+      await Promise.all(Array.from({ length: 8 }, () => image.resize(bytes, { width: 50 })));
+      const growth = (process.resourceUsage().maxRSS * 1024 - before) / 2 ** 20;
+      const { message } = await image.resize(bytes, { width: 8000 }).catch((error) => error);
+      console.log(JSON.stringify({ growth, message }));
+    };
+    const env = { FILE: file(await plain(5000, 5000, 'red')) };
+    const { growth, message } = JSON.parse(await output(process.execPath, program(main), { env }));
+    assert(growth < 150, `${growth} MiB`);
+    assert.match(message, /the limit is 100 MiB/);
+  },
+);
 
 test('where the system refuses memory, only the large jobs fail', {
   skip: process.platform !== 'linux' || needsRealMemory.skip,

@@ -81,7 +81,9 @@ test('a loop over a socket ends with its data, and can still answer', async (t) 
   assert.equal(String(await theirs.toArray()), 'question');
 });
 
-test('a reset is an error and no end', { skip: isWine && "Wine 8 shows an early reset as an end, to Node's sockets too" }, async (t) => {
+test('a reset is an error and no end', {
+  skip: isWine && "Wine 8 shows an early reset as an end, to Node's sockets too",
+}, async (t) => {
   const { ours, theirs } = await pair(t);
   ours.on('end', assert.fail);
   theirs.resetAndDestroy();
