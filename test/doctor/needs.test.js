@@ -203,3 +203,28 @@ test("a NestJS controller's method gets a task, since no Nexus.route can go arou
   const inWords = await adviceFor(controller('while (n--); // 1 show'), { bottom });
   assert.match(inWords, /^Move show .* Nexus\.task.*@Req\(\), @Res\(\) and @Next\(\)/s);
 });
+
+test('a handler that has moved is not moved again', async () => {
+  const file = path.resolve('/app/node_modules/body-parser/lib/types/json.js');
+  const top = [{ function: 'parse', file, line: 1, startLine: 1, column: 1 }];
+  const Nexus = "const Nexus = require('nexus-parallel');\n";
+  const parser = "const express = require('express'); app.use(express.json());\n";
+  for (const files of [
+    { 'app.js': `${Nexus}${parser}app.get('/a', Nexus.route(show));` },
+    { 'app.js': `${Nexus}app.get('/a', parse, warmed(Nexus.route((req, res) => res.end())));` },
+    {
+      'app.js': `${Nexus}function warmed(task) { Nexus.warm(task); return task; }
+        const moved = warmed(Nexus.route(show));
+        app.get('/a', moved);`,
+    },
+    {
+      'app.mjs': "import { show } from './show.mjs';\napp.get('/a', show);",
+      'show.mjs': "import { route as move } from 'nexus-parallel';\nexport const show = move(f);",
+    },
+  ]) {
+    assert.match(await adviceFor(files), /^The handler runs on a worker already\. What is left.*$/);
+    assert.match(await adviceFor(files, { top }), /^.* already\. Its body parser does not.*$/);
+  }
+  const other = { 'app.js': "const tools = require('tools');\napp.get('/a', tools.route(show));" };
+  assert.match(await adviceFor(other), /^Put Nexus\.route around/);
+});

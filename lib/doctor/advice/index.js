@@ -66,6 +66,18 @@ function adviceWithoutCulprit({ stacks }) {
 }
 
 /**
+ * @param {Finding} finding Of a route whose handler has `Nexus.route` around it.
+ * @returns {Advice}
+ */
+function adviceForMovedRoute(finding) {
+  const cure =
+    shareOfPackages(finding, 'body-parser', 'raw-body') >= 0.5
+      ? 'Its body parser does not. Move that inside, as in Nexus.route([express.json(), handler]), and have any app-wide parser pass over this route.'
+      : 'What is left on the event loop is the middleware ahead of it, its onMain calls, and passing on its request and reply. A garbage collection or a busy machine can show here too.';
+  return { summary: `The handler runs on a worker already. ${cure}`, edits: [], needs: [] };
+}
+
+/**
  * A route's handler moves as it is, so that is the first choice. A function alone is the better
  * move where the handler would have to be rewritten.
  * @param {Project} project
@@ -79,7 +91,7 @@ function adviceFor(project, finding) {
   if (finding.route === null && !finding.culprit) return adviceWithoutCulprit(finding);
   const registration = findRegistration(project, finding);
   const route =
-    registration && !registration.isMiddleware
+    registration && !registration.isMiddleware && !registration.isMoved
       ? moveRoute(project, finding, registration)
       : undefined;
   const task = moveFunction(project, finding);
@@ -87,6 +99,7 @@ function adviceFor(project, finding) {
     const alternative = task ? ` Or move only ${task.name}, with Nexus.task(${task.name}).` : '';
     return { summary: route.summary + alternative, edits: route.edits, needs: route.needs };
   }
+  if (!task && registration?.isMoved) return adviceForMovedRoute(finding);
   if (!task) return adviceInWords(finding, finding.route !== null && !registration);
   const reasons = route
     ? ['Nexus.route around the whole handler would take more:', ...route.needs]

@@ -19,6 +19,7 @@ const { calleeName } = require('./source.js');
  * @property {Node} argument The one to move.
  * @property {Code[]} functions The app's functions that the argument stands for.
  * @property {boolean} isMiddleware Whether other handlers follow it.
+ * @property {boolean} isMoved Whether `Nexus.route` is around it already.
  */
 
 const PARSERS = ['json', 'text', 'raw', 'urlencoded'];
@@ -46,6 +47,30 @@ function functionsOf(project, source, argument, depth = 0) {
     ...inner.flatMap((each) => (each ? functionsOf(project, wrapper.source, each, depth + 1) : [])),
     ...own,
   ];
+}
+
+/**
+ * Whether an argument is made by `Nexus.route`, also inside a wrapper such as `warmed(…)`.
+ * @param {Project} project
+ * @param {Source} source
+ * @param {Node} argument
+ * @returns {boolean}
+ */
+function isNexusRoute(project, source, argument, depth = 0) {
+  const variable = source.bindingOf(unwrap(argument))?.node;
+  const candidates = [
+    { source, node: unwrap(argument) },
+    { source, node: unwrap(variable?.init) },
+    definitionOf(project, source, argument),
+  ];
+  return candidates.some((code) => {
+    if (code?.node?.type !== 'CallExpression') return false;
+    const { callee, arguments: inner } = code.node;
+    const imported = importOf(code.source, callee.object ?? callee);
+    if (imported?.specifier === 'nexus-parallel')
+      return (callee.object ? calleeName(code.node) : imported.name) === 'route';
+    return depth < 2 && inner.length > 0 && isNexusRoute(project, code.source, inner[0], depth + 1);
+  });
 }
 
 /**
@@ -130,7 +155,8 @@ function findRegistration(project, { route, path, stacks }) {
         if (!isByPath && share < 0.5) continue;
         const isMiddleware = !isLast || (isUse && path !== undefined);
         const score = share + (isByPath ? 0.4 : 0);
-        candidates.push({ source, call, argument, functions, isMiddleware, score });
+        const isMoved = isNexusRoute(project, source, argument);
+        candidates.push({ source, call, argument, functions, isMiddleware, isMoved, score });
       }
     }
   }
