@@ -40,7 +40,7 @@ test(
 );
 
 test('where the system refuses memory, only the large jobs fail', {
-  skip: process.platform !== 'linux' || needsRealMemory.skip,
+  skip: (process.platform !== 'linux' && 'only Linux enforces ulimit -v') || needsRealMemory.skip,
 }, async () => {
   const main = async ({ image }) => {
     const bytes = require('node:fs').readFileSync(process.env.FILE);

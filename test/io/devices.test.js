@@ -7,6 +7,7 @@ const path = require('node:path');
 const { test } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { FileSystem, IO } = require('nexus-parallel');
+const { isWindows } = require('../support/platform.js');
 const { descriptorsOn, file, linuxOnly } = require('../support/streams.js');
 
 const text = (buffer) => Buffer.from(buffer).toString();
@@ -86,9 +87,10 @@ test('a supplied descriptor is written at its position, and stays open', async (
   assert.equal(fs.readFileSync(name, 'utf8'), 'abc');
 });
 
-test('a finished flow holds no descriptor, and never reopens another file', linuxOnly, async () => {
+test('a finished flow holds no descriptor, and never reopens another file', async () => {
   const [input, output] = [file('a'), file()];
   const sink = new IO.FileSinkDevice(output);
+  assert.equal(descriptorsOn(output), 1);
   await new IO.ReadableStream(new IO.FilePushDevice(input)).pipe(sink);
   assert.equal(descriptorsOn(input, output), 0);
   fs.renameSync(file('other'), output);
@@ -104,20 +106,26 @@ test('named pipes, and files of unknown size', linuxOnly, async () => {
   assert.match(text(new IO.FilePullDevice('/proc/self/status').readSync()), /^Name:/);
 });
 
-test('FileSystem', linuxOnly, async () => {
+test('FileSystem', async () => {
   const { FileType, Permissions, absolute, join, stat } = FileSystem;
   const name = file('');
   fs.chmodSync(name, 0o640);
   assert.deepEqual(await stat(name), {
     type: FileType.Regular,
-    permissions: Permissions.OwnerRead | Permissions.OwnerWrite | Permissions.GroupRead,
+    // Windows knows only whether a file is read-only.
+    permissions: isWindows
+      ? 0o666
+      : Permissions.OwnerRead | Permissions.OwnerWrite | Permissions.GroupRead,
     lastModified: fs.statSync(name).mtime,
   });
-  assert.deepEqual([(await stat(__dirname)).type, (await stat('/dev/null')).type], [3, 6]);
+  assert.equal((await stat(__dirname)).type, 3);
+  if (!isWindows) assert.equal((await stat('/dev/null')).type, 6);
   for (const missing of [file(), `${name}/x`, 'x'.repeat(5000), 'a\0', ''])
     assert.deepEqual(await stat(missing), { type: 1 });
   assert.deepEqual(
     [join(), join('a/', '/b', '..', '', '/c'), absolute('/a', '.'), absolute('a')],
-    ['', 'a/b/../c', '/a/.', `${process.cwd()}/a`],
+    isWindows
+      ? ['', 'a/b\\../c', '/a\\.', `${process.cwd()}\\a`]
+      : ['', 'a/b/../c', '/a/.', `${process.cwd()}/a`],
   );
 });

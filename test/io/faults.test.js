@@ -42,7 +42,8 @@ for (const [name, [arrange, expected]] of Object.entries({
   'a sink that fails': [(stream) => stream.pipe({ write: explode }), boom],
   'a listener that throws': [(stream) => stream.on('data', explode), boom],
 })) {
-  test(`${name} rejects once, stops the flow and leaks nothing`, linuxOnly, async () => {
+  const options = expected === ENOSPC ? linuxOnly : {};
+  test(`${name} rejects once, stops the flow and leaks nothing`, options, async () => {
     const [input, copy] = [file(TEXT), file()];
     const stream = new IO.ReadableStream(new IO.FilePushDevice(input));
     const events = [];
@@ -50,7 +51,7 @@ for (const [name, [arrange, expected]] of Object.entries({
     stream.pipe(new IO.FileSinkDevice(copy));
     arrange(stream);
     await assert.rejects(stream.resume(), expected);
-    assert.equal(descriptorsOn(input, copy, '/dev/full'), 0);
+    assert.equal(descriptorsOn(input, copy, expected.path ?? copy), 0);
     await assert.rejects(stream.resume(), expected);
     await stream.close();
     assert.deepEqual([events, stream.device.state], [['error'], 'paused']);

@@ -2,16 +2,27 @@
 
 const assert = require('node:assert/strict');
 const { execFileSync, spawnSync } = require('node:child_process');
+const fs = require('node:fs');
 const { test } = require('node:test');
 const fc = require('fast-check');
 const { IO, transcode } = require('nexus-parallel');
-const { feed } = require('../support/streams.js');
+const { isWine } = require('../support/platform.js');
+const { feed, file } = require('../support/streams.js');
+const { runOnHost } = require('../support/wine.js');
 
 const SEEDED = { seed: 1, numRuns: 200 };
 const sizes = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1 });
 const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex');
-const iconv = (input, from, to) => execFileSync('iconv', ['-f', from, '-t', to], { input });
-const needsIconv = { skip: spawnSync('iconv', ['--version']).status !== 0 && 'needs iconv' };
+const hasIconv = isWine || spawnSync('iconv', ['--version']).status === 0;
+const needsIconv = { skip: !hasIconv && 'needs iconv' };
+
+async function iconv(input, from, to) {
+  const args = ['-f', from, '-t', to];
+  if (!isWine) return execFileSync('iconv', args, { input });
+  const converted = file();
+  await runOnHost('iconv', [...args, '-o', converted, file(input)]);
+  return fs.readFileSync(converted);
+}
 
 const ALL = 'a\0\r\né€語😻\u{10ffff}';
 for (const [encoding, letters] of Object.entries({
@@ -37,7 +48,7 @@ for (const [encoding, letters] of Object.entries({
       { ...SEEDED, numRuns: 1 },
     );
     const utf8 = Buffer.from(text);
-    const encoded = iconv(utf8, 'UTF-8', encoding);
+    const encoded = await iconv(utf8, 'UTF-8', encoding);
     for (const [input, from, to, expected] of [
       [utf8, 'UTF-8', encoding, encoded],
       [encoded, encoding, 'UTF-8', utf8],

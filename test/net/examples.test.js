@@ -9,8 +9,8 @@ const path = require('node:path');
 const { test } = require('node:test');
 const { ROOT, output } = require('../support/child.js');
 const { HOST, dial, get } = require('../support/net.js');
+const { isWine } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
-const { linuxOnly } = require('../support/streams.js');
 
 /** Runs an example with the `nexus` command, and gives its port. */
 async function start(t, name, ...args) {
@@ -36,7 +36,7 @@ test('the echo echoes', async (t) => {
   assert.equal(String((await once(socket, 'message'))[0]), 'ping');
 });
 
-test('the file server serves its root and nothing else', linuxOnly, async (t) => {
+test('the file server serves its root and nothing else', async (t) => {
   const folder = scratchFolder({
     secret: 'no',
     'site-private/secret': 'no',
@@ -44,7 +44,7 @@ test('the file server serves its root and nothing else', linuxOnly, async (t) =>
     'site/index.html': '<p>',
     'site/a b/é.CSS': 'p {}',
   });
-  fs.symlinkSync(path.join(folder, 'secret'), path.join(folder, 'site/link'));
+  if (!isWine) fs.symlinkSync(path.join(folder, 'secret'), path.join(folder, 'site/link'));
   const url = `http://${HOST}:${await start(t, 'static-files', path.join(folder, 'site'))}`;
   const show = async (target, method) => {
     const { statusCode, headers, body } = await get(url, { path: target, method });
@@ -58,11 +58,15 @@ test('the file server serves its root and nothing else', linuxOnly, async (t) =>
     '/../secret',
     '/%2e%2e%2fsecret',
     '/../site-private/secret',
+    '/..%5csecret',
+    '/a%20b%5c..%5c.env',
     '/link',
-    `/${folder}/secret`,
+    `/${encodeURI(folder)}/secret`,
   ];
   for (const target of [...outside, '/.env', '/a%20b', '/%', '/%00', '/missing']) {
     assert.match(await show(target), /^404/, target);
   }
+  // Wine has no curl.
+  if (isWine) return;
   assert.equal(await output('curl', ['--silent', '--noproxy', '*', url, url]), '<p><p>');
 });

@@ -9,7 +9,7 @@ const { before, test } = require('node:test');
 const { binaryPath } = require('../../lib/native/binary.js');
 const { ROOT, execute, fixture, output } = require('../support/child.js');
 const { emptyApp, lend, npm, pack, withoutRust } = require('../support/install.js');
-const { needsRust } = require('../support/platform.js');
+const { needsLinks, needsRust } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 
 const PNPM = path.join(ROOT, 'test', 'toolchains', 'node_modules', 'pnpm', 'bin', 'pnpm.cjs');
@@ -48,18 +48,22 @@ test('require and import work', async () => {
   assert.equal(await node(['--input-type=module', '-e', module]), '116');
 });
 
-test('pnpm installs it, and tasks and the command find their dependencies', async () => {
-  const cwd = emptyApp();
-  const pnpm = (...args) => node([PNPM, ...args], cwd);
-  await pnpm('add', '--store-dir', scratchFolder(), tarball);
-  const script = `const Nexus = require('nexus-parallel');
+test(
+  'pnpm installs it, and tasks and the command find their dependencies',
+  needsLinks,
+  async () => {
+    const cwd = emptyApp();
+    const pnpm = (...args) => node([PNPM, ...args], cwd);
+    await pnpm('add', '--store-dir', scratchFolder(), tarball);
+    const script = `const Nexus = require('nexus-parallel');
     const factor = 2;
     Promise.all([Nexus.run((n) => n * factor, 21), Nexus.qrcode.toBuffer('hello')])
       .then(([answer, png]) => console.log('%d %d', answer, png.readUint32BE(16)));`;
-  fs.writeFileSync(path.join(cwd, 'app.cjs'), script);
-  assert.equal(await node(['app.cjs'], cwd), '42 116');
-  assert.equal(await pnpm('exec', 'nexus', 'app.cjs'), '42 116');
-});
+    fs.writeFileSync(path.join(cwd, 'app.cjs'), script);
+    assert.equal(await node(['app.cjs'], cwd), '42 116');
+    assert.equal(await pnpm('exec', 'nexus', 'app.cjs'), '42 116');
+  },
+);
 
 test('it carries the licences of what is linked into the addon', needsRust, async () => {
   const text = fs.readFileSync(path.join(installed, 'THIRD-PARTY-LICENSES.txt'), 'utf8');

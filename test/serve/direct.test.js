@@ -13,7 +13,9 @@ const { ask, load, moduleOf, until } = require('./support.js');
 
 const file = moduleOf('module.exports = (request, response) => response.end(String(process.pid))');
 
-test('accepting directly', { skip: process.platform === 'win32' }, async (t) => {
+const skip = process.platform === 'win32' && 'on Windows the primary always accepts';
+
+test('accepting directly', { skip }, async (t) => {
   const port = new Port();
   const balancer = new Balancer(port);
   await port.open(0, '127.0.0.1');

@@ -1,13 +1,11 @@
 'use strict';
 
-const assert = require('node:assert/strict');
-const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { output } = require('./child.js');
 const { isWine } = require('./platform.js');
 const { scratchFolder } = require('./scratch.js');
-const { spawnOnHost } = require('./wine.js');
+const { runOnHost } = require('./wine.js');
 
 /** A self-signed certificate for names such as `IP:127.0.0.1,DNS:localhost`. */
 async function certificate(names = 'IP:127.0.0.1') {
@@ -16,8 +14,7 @@ async function certificate(names = 'IP:127.0.0.1') {
     'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test ' +
     `-addext subjectAltName=${names} -keyout key.pem -out cert.pem`;
   const args = command.split(' ');
-  if (isWine) assert.equal((await once(spawnOnHost('openssl', args, { cwd }), 'close'))[0], 0);
-  else await output('openssl', args, { cwd });
+  await (isWine ? runOnHost : output)('openssl', args, { cwd });
   const [key, cert] = ['key.pem', 'cert.pem'].map((name) => fs.readFileSync(path.join(cwd, name)));
   return { key, cert, file: path.join(cwd, 'cert.pem') };
 }

@@ -3,7 +3,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { ROOT, output } = require('./child.js');
-const { emulator, isWine } = require('./platform.js');
+const { FETCH_ENV, emulator, isWine } = require('./platform.js');
 const { scratchFolder } = require('./scratch.js');
 
 /** Runs npm as a user would, without the settings that `npm test` passes down. */
@@ -14,7 +14,12 @@ function npm(args, cwd, env) {
   const cleared = Object.fromEntries(inherited.map((name) => [name, undefined]));
   // On Windows npm is a batch file, which only a shell can start.
   const shell = process.platform === 'win32';
-  return output('npm', args, { cwd, shell, timeout: 900_000, env: { ...cleared, ...env } });
+  return output('npm', args, {
+    cwd,
+    shell,
+    timeout: 900_000,
+    env: { ...cleared, ...FETCH_ENV, ...env },
+  });
 }
 
 /** An environment whose PATH leads to no Rust. */

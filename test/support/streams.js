@@ -3,6 +3,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { IO } = require('nexus-parallel');
+const { isWindows } = require('./platform.js');
 const { scratchFolder } = require('./scratch.js');
 
 const folder = scratchFolder();
@@ -46,11 +47,27 @@ function feed(filter, input, sizes = [Infinity]) {
   return Buffer.concat(outputs.map((output) => Buffer.from(output)));
 }
 
-/** How many of this process's descriptors are on these paths. Linux only. */
+/** Windows lists no descriptors, but refuses sole use of a file that is open. */
+function isOpenOnWindows(name) {
+  const UV_FS_O_EXLOCK = 0x10000000;
+  try {
+    fs.closeSync(fs.openSync(name, UV_FS_O_EXLOCK));
+    return false;
+  } catch (error) {
+    if (error.code !== 'EBUSY') throw error;
+    return true;
+  }
+}
+
+/** How many of this process's descriptors are on these paths. */
 function descriptorsOn(...paths) {
-  return fs.readdirSync('/proc/self/fd').filter((fd) => {
+  const existing = paths.filter((name) => fs.existsSync(name));
+  if (isWindows) return existing.filter(isOpenOnWindows).length;
+  const identity = ({ dev, ino }) => `${dev} ${ino}`;
+  const wanted = existing.map((name) => identity(fs.statSync(name)));
+  return fs.readdirSync('/dev/fd').filter((fd) => {
     try {
-      return paths.includes(fs.readlinkSync(`/proc/self/fd/${fd}`));
+      return wanted.includes(identity(fs.fstatSync(Number(fd))));
     } catch {
       return false; // That of the listing itself.
     }

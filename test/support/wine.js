@@ -3,8 +3,9 @@
 // Runs a program of the Linux machine, such as Redis, from a test under Wine. Wine can start one,
 // but gives no pipes, signals or exit code for it, so those go through files.
 
+const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
-const { EventEmitter } = require('node:events');
+const { EventEmitter, once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { PassThrough } = require('node:stream');
@@ -59,4 +60,9 @@ function spawnOnHost(program, args, { cwd = process.cwd() } = {}) {
   return child;
 }
 
-module.exports = { spawnOnHost };
+/** Resolves once the program has succeeded. */
+async function runOnHost(program, args, options) {
+  assert.equal((await once(spawnOnHost(program, args, options), 'close'))[0], 0);
+}
+
+module.exports = { runOnHost, spawnOnHost };

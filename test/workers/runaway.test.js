@@ -165,7 +165,7 @@ test('a result that came in time is no timeout, however late the event loop read
 });
 
 test('at most eight workers a thread are stuck in native calls, and close does not wait for them', {
-  skip: process.platform === 'win32',
+  skip: process.platform === 'win32' && 'Windows has no mkfifo',
 }, async () => {
   const pipe = `${scratchFolder()}/pipe`;
   execFileSync('mkfifo', [pipe]);
