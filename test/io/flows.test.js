@@ -132,7 +132,9 @@ test('a pull stream filters its reads, and pipes the remainder at once', async (
   assert.equal(String(zlib.gunzipSync(await stream.read())), 'rest');
   assert.deepEqual([await stream.read(), stream.eof], [new ArrayBuffer(0), true]);
   await assert.rejects(stream.pause(), /push source/);
-  assert.throws(() => streamOf('').read(), TypeError);
+  const push = streamOf('');
+  assert.throws(() => push.read(), TypeError);
+  await Promise.all([stream.close(), push.close()]);
   assert.throws(() => new IO.ReadableStream({}), TypeError);
 });
 

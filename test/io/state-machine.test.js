@@ -190,6 +190,8 @@ async function check(server, makeSource, plan) {
     const bytes = written?.() ?? (await received());
     if (isWhole) assert(decode(bytes).equals(DATA.subarray(0, seen.bytes)));
   }
+  // A flow that never started has left its files open, and Windows cannot remove those.
+  for (const { target, written } of targets) if (written) await target.close?.().catch(ignore);
   return isWhole;
 }
 

@@ -4,6 +4,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const { describe, test } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { PATIENCE } = require('../support/platform.js');
 const { until } = require('../support/probes.js');
 const { skip } = require('../support/redis.js');
 const { noticeboard, settingFor } = require('./setting.js');
@@ -29,7 +30,7 @@ async function survive(remote, harm) {
   await harmed;
 }
 
-describe('when parts fail', { skip, concurrency: 3, timeout: 120_000 }, () => {
+describe('when parts fail', { skip, concurrency: 3, timeout: 120_000 * PATIENCE }, () => {
   test('no job is lost with one of two workers killed', async (t) => {
     const setting = await settingFor(t);
     const [remote, board] = [setting.connect(), noticeboard()];
