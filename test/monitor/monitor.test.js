@@ -153,6 +153,7 @@ test('what counts as one block', async (t) => {
       });
     });
     assert.deepEqual(blocks, []);
+    await until(() => all.length >= 2);
     const outside = all.flatMap(ownFrames);
     assert(outside.includes('onData') && outside.includes('job'), outside.join());
   });

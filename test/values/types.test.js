@@ -200,7 +200,7 @@ test('remotely a type goes by its name, in format 2', (t) => {
   assert.equal(format.writeReply(true, new Money(150)).toString('base64'), stored.reply);
   assert.deepEqual([format.packCall([150]).v, format.writeReply(true, 150)[0]], [1, 1]);
   const read = () => [
-    format.unpackArguments(format.readOrder({ task: 'a', ...stored.job }).args)[0],
+    format.unpackArguments(format.readJobData({ task: 'a', ...stored.job }).args)[0],
     format.readReply(Buffer.from(stored.reply, 'base64'))[1],
   ];
   assert.deepEqual(
