@@ -17,6 +17,10 @@ function spin() {
   for (;;);
 }
 
+function pause(milliseconds) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}
+
 const RUNAWAYS = {
   'a loop': spin,
   'a regular expression': () => /^(a+)+$/.test(`${'a'.repeat(60)}!`),
@@ -152,6 +156,25 @@ describe('other ways to keep a thread', { concurrency: true }, () => {
     assert.deepEqual(codes, ['ERR_NEXUS_TIMEOUT', 'ERR_NEXUS_TIMEOUT', ...Array(15)]);
     await pool.close();
   });
+});
+
+test('a call that waits for a blocked event loop keeps its place and its time', async () => {
+  const pool = Nexus.pool({ threads: 1 });
+  const turns = Nexus.atomic();
+  const block = pool.task(() => [turns.add(), pause(600)][0]);
+  await pool.warm(block);
+  // A worker asks the main thread about a module that is new to it, and for a large argument.
+  const cases = [
+    [() => blockUntil(turns, 0) ?? turns.add()],
+    [() => turns.add(), Buffer.alloc(300_000)],
+  ];
+  for (const [fn, argument] of cases) {
+    turns.store(0);
+    const calls = [pool.task(fn).with({ timeout: 500 })(argument), block()];
+    pause(1500);
+    assert.deepEqual(await Promise.all(calls), [1, 2]);
+  }
+  await pool.close();
 });
 
 test('a result that came in time is no timeout, however late the event loop reads it', async () => {

@@ -7,6 +7,7 @@ const { unpack } = require('../shared/queue.js');
 const { load } = require('./delivery.js');
 const { Instance } = require('./instance.js');
 const { onCommand, readMail } = require('./parent.js');
+const { awaitMainThread } = require('./patience.js');
 const { finishSetups, isSetUp } = require('./setups.js');
 
 /** @import { Portable } from '../shared/protocol.js' */
@@ -55,7 +56,8 @@ async function prepareAndRun(job) {
   readMail();
   const kept = definitions.get(task);
   try {
-    const parcels = flags & Flag.INDIRECT && !job.isAborted ? await job.fetchParcels() : inline;
+    const parcels =
+      flags & Flag.INDIRECT && !job.isAborted ? await awaitMainThread(job.fetchParcels()) : inline;
     const parcel = parcels?.pop();
     if (!parcels || !parcel || job.isAborted) return job.finish(false, undefined);
     if (!isSetUp()) {

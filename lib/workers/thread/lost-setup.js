@@ -8,6 +8,7 @@ const { reviveHandle } = require('../../values/handles.js');
 const { REPORTER } = require('../shared/protocol.js');
 const { loadAs } = require('./modules.js');
 const { setup } = require('./parent.js');
+const { awaitMainThread } = require('./patience.js');
 
 /** @import { Main, Verdict } from '../../setup/reporter.js' */
 /** @import { Answer, Question, Usage } from '../../setup/survey.js' */
@@ -19,6 +20,18 @@ const setupsRun = [];
 /** @type {Map<string, Verdict>} */
 const verdicts = new Map();
 
+/** @returns {Main} */
+function reporter() {
+  /** @type {any} */
+  const handle = reviveHandle(REPORTER, []);
+  /** @type {(name: string | symbol) => (...args: unknown[]) => Promise<unknown>} */
+  const method =
+    (name) =>
+    (...args) =>
+      awaitMainThread(handle[name](...args));
+  return new Proxy(/** @type {Main} */ ({}), { get: (_target, name) => method(name) });
+}
+
 /**
  * @param {Question} question
  * @param {string} text
@@ -26,8 +39,7 @@ const verdicts = new Map();
  * @param {boolean} isStrict
  */
 async function ask(question, text, isSetup, isStrict) {
-  /** @type {Main} */
-  const main = /** @type {any} */ (reviveHandle(REPORTER, []));
+  const main = reporter();
   const key = require('node:crypto').createHash('sha256').update(text).digest('base64');
   const { verdict, roots } = await main.begin(key);
   if (verdict) return verdict;

@@ -2,7 +2,7 @@
 
 // Takes calls from the queue and runs them.
 
-const { clearTimeout, now, setImmediate, setTimeout } = require('../../timers.js');
+const { now, setImmediate, setTimeout } = require('../../timers.js');
 const { decode } = require('../../values/decoder.js');
 const { rootContext } = require('../root-context.js');
 const { Activity, CLAIMING, Cell, Report } = require('../shared/protocol.js');
@@ -21,6 +21,7 @@ const {
   send,
   setup,
 } = require('./parent.js');
+const { startPatience, stopPatience } = require('./patience.js');
 const { followTimeZone } = require('./process.js');
 const { isAnotherPolling, isOverShare } = require('./share.js');
 const { busyClock, noteCompany } = require('./thread-time.js');
@@ -33,8 +34,6 @@ const { WorkerJob } = require('./worker-job.js');
 const SLICE = 2;
 /** Milliseconds to poll an empty queue. Sleeping and being woken take about as long. */
 const SPIN = 0.05;
-/** Milliseconds after which loading counts as running, for its timeout and for other tasks' sake. */
-const PATIENCE = 1000;
 /** The most waiting tasks that overlap on a worker. Generators do not count: their readers may be tasks. */
 const MAX_OVERLAP = 256;
 /** Milliseconds for which a full worker may wait for the main thread before it takes more tasks. */
@@ -210,15 +209,17 @@ function start(entry) {
 function holdFor(job, preparation) {
   let isHeld = true;
   const release = () => {
-    if (isHeld) isPreparing = false;
+    if (isHeld) {
+      isPreparing = false;
+      stopPatience();
+    }
     isHeld = false;
-    clearTimeout(timer);
     schedule();
   };
-  const timer = setTimeout(() => {
+  startPatience(() => {
     job.announceStart();
     release();
-  }, PATIENCE).unref();
+  });
   isPreparing = true;
   preparation.then(release);
 }
