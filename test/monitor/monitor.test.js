@@ -148,12 +148,13 @@ test('what counts as one block', async (t) => {
           .end('a'),
         'close',
       );
+      // On Windows the loop may not have polled yet, and the two would then be one block.
+      await sleep(20);
       await new Promise((resolve) => {
         job = (interval) => resolve(clearInterval(interval), spin(LONG));
       });
     });
     assert.deepEqual(blocks, []);
-    await until(() => all.length >= 2);
     const outside = all.flatMap(ownFrames);
     assert(outside.includes('onData') && outside.includes('job'), outside.join());
   });

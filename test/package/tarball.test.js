@@ -9,14 +9,15 @@ const { before, test } = require('node:test');
 const { binaryPath } = require('../../lib/native/binary.js');
 const { ROOT, execute, fixture, output } = require('../support/child.js');
 const { emptyApp, lend, npm, pack, withoutRust } = require('../support/install.js');
-const { needsLinks, needsRust } = require('../support/platform.js');
+const { FETCH_ENV, needsLinks, needsRust } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 
 const PNPM = path.join(ROOT, 'test', 'toolchains', 'node_modules', 'pnpm', 'bin', 'pnpm.cjs');
 const linuxOnly = { skip: process.platform !== 'linux' && 'only Linux has two libcs' };
 const app = emptyApp();
 const installed = path.join(app, 'node_modules', 'nexus-parallel');
-const node = (args, cwd = app) => output(process.execPath, args, { cwd, env: withoutRust() });
+const node = (args, cwd = app) =>
+  output(process.execPath, args, { cwd, env: { ...FETCH_ENV, ...withoutRust() } });
 
 let tarball;
 

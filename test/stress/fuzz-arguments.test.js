@@ -15,7 +15,8 @@ const { IO, Net, FileSystem, image, qrcode } = Nexus;
 
 // Spoiled paths are relative, and land here.
 process.chdir(scratchFolder({ 'in.txt': 'some\ntext', 'module.js': 'exports.one = () => 1;' }));
-process.on('exit', () => process.chdir(__dirname));
+// Windows cannot remove the folder while it is the current one.
+process.prependListener('exit', () => process.chdir(__dirname));
 
 function detached() {
   const view = new Uint8Array(8);
