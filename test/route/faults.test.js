@@ -6,6 +6,7 @@ const { test } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
 const Nexus = require('nexus-parallel');
 const { EXPRESS } = require('../support/http.js');
+const { blockUntil } = require('../support/work.js');
 const { collectWarnings, connect, fixture, request, serve, until } = require('./support.js');
 
 const express = EXPRESS['Express 5'];
@@ -23,11 +24,12 @@ function poolFor(t, options) {
 
 for (const [version, express] of Object.entries(EXPRESS)) {
   test(`${version}: a timeout or a dead worker goes to next, or cuts the connection`, async (t) => {
-    const pool = poolFor(t);
+    const [pool, gate] = [poolFor(t), Nexus.atomic()];
     const url = await serve(t, express, (app) => {
       const fail = (req, res) => {
         // This much is sent at once, even by a handler that never yields.
         if (req.query.half) res.write(Buffer.alloc(65_536));
+        if (req.query.held) blockUntil(gate, 1);
         if (req.path === '/exit') process.exit(3);
         for (;;);
       };
@@ -40,7 +42,10 @@ for (const [version, express] of Object.entries(EXPRESS)) {
     for (const path of ['/slow', '/exit'])
       assert.deepEqual(await request(`${url}${path}?half=1`), { isCut: true });
     // In HTTP/1.0 the end of the connection is the end of the body, so it has to be a reset.
-    const socket = connect(t, url, 'GET /exit?half=1 HTTP/1.0\r\n\r\n').resume();
+    const socket = connect(t, url, 'GET /exit?half=1&held=1 HTTP/1.0\r\n\r\n').resume();
+    // Node may take a reset that comes together with the last bytes for an end.
+    await until(() => socket.bytesRead > 65_536);
+    gate.add();
     await assert.rejects(once(socket, 'end'), { code: 'ECONNRESET' });
   });
 }
