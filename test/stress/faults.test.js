@@ -6,6 +6,7 @@ const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const { prepare } = require('../fixtures/stress/jobs.js');
 const { execute } = require('../support/child.js');
+const { needsSignals } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 const { dice, effort, linuxOnly, scenario, scenarioFile } = require('./support.js');
 
@@ -21,8 +22,8 @@ for (const [how, expected] of [
   ['SIGTERM', { code: null, signal: 'SIGTERM' }],
 ]) {
   const skip =
-    (how === 'SIGTERM' && process.platform === 'win32') ||
-    (how === 'reject' && effort(true, false));
+    (how === 'SIGTERM' && needsSignals.skip) ||
+    (how === 'reject' && effort('only npm run stress has the time for it', false));
   test(`${how} ends a process that is busy in every way`, { skip }, async () => {
     const folder = prepare(scratchFolder());
     const roll = dice();

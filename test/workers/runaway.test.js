@@ -113,18 +113,22 @@ describe('other ways to keep a thread', { concurrency: true }, () => {
     const long = pool.task(async (began) => {
       for (began.add(); gate.value === 0; ) await sleep(20);
     });
+    const linger = pool.task((milliseconds) => sleep(milliseconds));
     const calls = [];
     for (let round = 0; round < 10; round++) {
       const began = Nexus.atomic();
       calls.push(long(began));
       await until(() => began.value === 1);
-      await assert.rejects(pool.task(() => sleep(200)).with({ timeout: 5 })());
+      // A new worker may miss a ping while it loads, and counts as stuck until it answers the next.
+      await linger(250);
+      await assert.rejects(linger.with({ timeout: 5 })(200));
       await sleep(30);
     }
-    assert(pool.stats().threads <= 9);
+    const { threads } = pool.stats();
     gate.add();
     await Promise.all(calls);
     await pool.close();
+    assert(threads <= 9, `${threads} workers`);
   });
 
   test("a timeout leaves out what an earlier task's timer computes", async () => {
