@@ -26,6 +26,8 @@ test('concurrency bounds the calls that run at once, across workers and forms of
   Nexus.configure({ threads: 2 });
   const inside = Nexus.atomic();
   const task = Nexus.task(crowd, { name: 'crowded', concurrency: 2 });
+  // A call that waited for a cold worker would leave all the others to run one by one.
+  await Nexus.warm(task);
   const forms = [task, task.with({ urgency: 1 }), (atomic) => Nexus.run(task, atomic)];
   const counts = await Promise.all([
     ...Array.from({ length: 30 }, (_, n) => forms[n % 3](inside)),
