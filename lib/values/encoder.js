@@ -57,6 +57,7 @@ class Encoder {
   #classLinks;
   /** Whether it only tries out a part of an error, and can skip the errors inside. */
   #isTrial = false;
+  #isOutOfStack = false;
   /** @type {Set<string> | undefined} The keys of the types that were used. */
   typeKeys;
 
@@ -308,10 +309,12 @@ class Encoder {
   }
 
   /**
+   * Refuses an instance that a copy would not match, and links any other to its class. This is apart
+   * from `#instance`, whose frame stays on the stack for each level: on arm64 the stack is short.
    * @param {any} value
    * @param {object} prototype
    */
-  #instance(value, prototype) {
+  #admit(value, prototype) {
     const type = classes.classOfInstance(value);
     const chain = classes.classChain(value);
     const linker = this.#linker;
@@ -331,14 +334,23 @@ class Encoder {
     } else if (chain.some(classes.hasMembers)) {
       throw new Uncloneable(`an instance of ${type?.name || 'a class'} that only this thread has`);
     }
+    // A class may keep its state in hidden properties.
+    return { tag: type ? Tag.OBJECT : Tag.BARE_OBJECT, isExact: Boolean(link) || linker.exact };
+  }
 
+  /**
+   * @param {any} value
+   * @param {object} prototype
+   */
+  #instance(value, prototype) {
+    const { tag, isExact } = this.#admit(value, prototype);
     if (Array.isArray(value)) return this.#array(value);
     if (types.isMap(value)) {
       this.#out.byte(Tag.MAP);
-      this.#entries([...Map.prototype.entries.call(value)]);
+      this.#entries(Array.from(Map.prototype.entries.call(value)));
     } else if (types.isSet(value)) {
       this.#out.byte(Tag.SET);
-      this.list([...Set.prototype.values.call(value)]);
+      this.list(Array.from(Set.prototype.values.call(value)));
     } else if (types.isDate(value)) {
       this.#out.byte(Tag.DATE);
       this.#out.double(Date.prototype.getTime.call(value));
@@ -347,10 +359,8 @@ class Encoder {
       this.#out.string(value.flags);
       this.write(value.lastIndex);
     } else {
-      this.#out.byte(type ? Tag.OBJECT : Tag.BARE_OBJECT);
+      this.#out.byte(tag);
     }
-    // A class may keep its state in hidden properties.
-    const isExact = Boolean(link) || this.#linker.exact;
     this.properties(value, keysOf(value, isExact), isExact);
   }
 
@@ -369,10 +379,12 @@ class Encoder {
   /** @param {[unknown, unknown][]} entries */
   #entries(entries) {
     this.#out.count(entries.length);
-    for (const [index, [key, value]] of entries.entries()) {
+    // Iterators would make this frame twice as large.
+    for (let index = 0; index < entries.length; index++) {
+      const key = entries[index][0];
       const step = typeof key === 'string' ? key : index;
       this.#member(step, key);
-      this.#member(step, value);
+      this.#member(step, entries[index][1]);
     }
   }
 
@@ -395,10 +407,17 @@ class Encoder {
         this.#out.string(key);
         this.#out.byte(Number(Object.prototype.propertyIsEnumerable.call(error, key)));
         // One odd part, such as a socket, must cost the caller neither the error nor the data beside it.
-        if (!this.#attempt(() => this.write(value)))
-          this.write(salvage(value, (part) => this.#canWrite(part), MAX_DEPTH - this.#depth));
+        if (!this.#attempt(() => this.write(value))) this.#salvage(value);
       }
     }
+  }
+
+  /** @param {unknown} field One of an error's, which cannot cross whole. */
+  #salvage(field) {
+    const rest = () => salvage(field, (part) => this.#canWrite(part), MAX_DEPTH - this.#depth);
+    // Only a lack of stack fails twice. Each enclosing error would then double the attempts.
+    this.#isOutOfStack ||= !this.#attempt(() => this.write(rest()));
+    if (this.#isOutOfStack) this.write('[nested too deep]');
   }
 
   /** @param {unknown} value */

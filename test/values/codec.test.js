@@ -9,6 +9,7 @@ const { runInNewContext } = require('node:vm');
 const fc = require('fast-check');
 const { decode } = require('../../lib/values/decoder.js');
 const { NO_LINKS, encode } = require('../../lib/values/encoder.js');
+const { output } = require('../support/child.js');
 
 const copy = (value) => decode(encode(value, 'value', NO_LINKS), []);
 
@@ -151,6 +152,19 @@ test('nesting has a limit', () => {
     code: 'ERR_NEXUS_TOO_LARGE',
     message: /over 1000 levels/,
   });
+});
+
+test('on a short stack, the deepest maps still cross, and a long chain of causes is cut', async () => {
+  const script = `const { decode } = require('./lib/values/decoder.js');
+    const { NO_LINKS, encode } = require('./lib/values/encoder.js');
+    const nest = (wrap) => Array.from({ length: 1000 }).reduce(wrap, 0);
+    const copy = (value) => decode(encode(value, 'value', NO_LINKS), []);`;
+  const run = (kilobytes, code) =>
+    output(process.execPath, [`--stack-size=${kilobytes}`, '-p', script + code]);
+  // V8 gives JavaScript 864 KB on arm64, and 984 KB on x64.
+  assert.equal(await run(800, 'String(copy(nest((inner) => new Map([[1, inner]]))).size)'), '1');
+  const chain = "copy(nest((cause, _, n) => new Error('step ' + n, { cause }))).cause.message";
+  assert.equal(await run(300, chain), 'step 998');
 });
 
 test('a getter may itself encode', () => {
