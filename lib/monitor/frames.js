@@ -1,6 +1,7 @@
 'use strict';
 
-// Turns V8's frames into places in the source that the user wrote.
+// Turns V8's frames into places in the source that the user wrote. This may run in an interrupt, so
+// it uses no regular expression (see `sampler.js`).
 
 const fs = require('node:fs');
 const { SourceMap, findSourceMap } = require('node:module');
@@ -24,6 +25,7 @@ const { fileURLToPath, pathToFileURL } = require('node:url');
 const OUR_FOLDER = path.join(__dirname, '..', path.sep);
 /** How many files' source maps are kept. */
 const MAX_MAPS = 200;
+const MAP_COMMENT = '\n//# sourceMappingURL=';
 
 /** @type {Map<string, LocatedMap | undefined>} */
 const maps = new Map();
@@ -71,11 +73,12 @@ function isAppFile(file) {
 function loadMap(file) {
   try {
     const base = pathToFileURL(toPath(file));
-    const known = findSourceMap(file);
+    // Node would match a URL against a regular expression, so it gets the path.
+    const known = findSourceMap(toPath(file));
     if (known) return { map: known, base };
     if (!isAppFile(toPath(file))) return undefined;
-    const comments = fs.readFileSync(base, 'utf8').matchAll(/^\/\/# sourceMappingURL=(\S+)/gm);
-    const reference = [...comments].at(-1)?.[1];
+    const [, ...comments] = fs.readFileSync(base, 'utf8').split(MAP_COMMENT);
+    const reference = comments.at(-1)?.split('\n', 1)[0].trim();
     if (!reference) return undefined;
     const url = new URL(reference, base);
     const isInline = url.protocol === 'data:';
@@ -83,7 +86,8 @@ function loadMap(file) {
       ? Buffer.from(url.pathname.split(',')[1], 'base64')
       : fs.readFileSync(url);
     const payload = JSON.parse(new TextDecoder().decode(bytes));
-    const root = payload.sourceRoot ? payload.sourceRoot.replace(/\/?$/, '/') : '';
+    const folder = payload.sourceRoot ?? '';
+    const root = folder === '' || folder.endsWith('/') ? folder : `${folder}/`;
     return { map: new SourceMap(payload), base: new URL(root, isInline ? base : url) };
   } catch {
     // Without a readable map, the compiled place is the best there is.

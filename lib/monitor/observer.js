@@ -51,15 +51,16 @@ function checkSupport() {
 
 /**
  * @param {Hold} hold
+ * @param {Route | null} route
  * @param {Sample[]} samples
  * @param {Profile} [profile]
  * @returns {Observation}
  */
-function observe(hold, samples, profile) {
+function observe(hold, route, samples, profile) {
   const cost = samples.reduce((sum, sample) => sum + sample.cost, 0);
   const duration = hold.duration - cost;
   const stacks = stacksOf({ ...hold, duration }, samples, profile);
-  return { route: hold.owner.route(), start: hold.start, duration, stacks };
+  return { route, start: hold.start, duration, stacks };
 }
 
 /**
@@ -128,7 +129,9 @@ class Observer {
           (own.length === 0 && holds[index].duration > sampleAfter + 2 * interval),
       );
     const profile = needsProfile ? profiler?.takeProfile() : undefined;
-    const observations = holds.map((hold, index) => observe(hold, samples[index], profile));
+    const observations = holds.map((hold, index) =>
+      observe(hold, hold.owner.route(), samples[index], profile),
+    );
     try {
       this.#options.onHolds(
         observations.filter(({ duration }) => duration >= this.#options.shortest),
@@ -146,7 +149,7 @@ class Observer {
   #onSample(samples, stall) {
     const observeSoFar = () => {
       const hold = this.#tracker.peek();
-      return observe(hold, samplesOf(hold, samples));
+      return observe(hold, hold.owner.routeAtHand(), samplesOf(hold, samples));
     };
     this.#options.onSample?.(observeSoFar);
     return stall > 0 && !this.#options.isExpected?.(stall)

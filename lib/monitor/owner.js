@@ -1,5 +1,6 @@
 'use strict';
 
+const { routeAtHand } = require('./route-at-hand.js');
 const { routeOf } = require('./route-pattern.js');
 
 /** @import { RoutedRequest } from './route-pattern.js' */
@@ -29,6 +30,11 @@ class Owner {
 
   route() {
     return this.#request ? routeOf(this.#request) : null;
+  }
+
+  /** The same, as far as it can be told in an interrupt. */
+  routeAtHand() {
+    return this.#request ? routeAtHand(this.#request) : null;
   }
 }
 

@@ -218,4 +218,4 @@ function routeOf(request) {
   return { name: `${method} ${mount && rest === '/' ? mount : `${mount}/*`}` };
 }
 
-module.exports = { routeOf };
+module.exports = { MAX_DEPTH, layersOf, routeOf };

@@ -2,6 +2,8 @@
 
 // The main thread's side of the watchdog. `#sample` runs in an interrupt, on top of whatever
 // JavaScript is holding the event loop, so it changes nothing that other code relies on.
+// Above all, no regular expression may match there, in our code or in Node's. V8 keeps one buffer
+// for the results of all of them, so a `replace` that was interrupted would give a wrong answer.
 
 const { runInNewContext, runInThisContext } = require('node:vm');
 const { Worker } = require('node:worker_threads');

@@ -1,6 +1,7 @@
 'use strict';
 
-// Works out from a hold's samples which stacks ran, and for how long.
+// Works out from a hold's samples which stacks ran, and for how long. This may run in an
+// interrupt, so it uses no regular expression (see `sampler.js`).
 
 const path = require('node:path');
 const { isAppFile, locate, toPath } = require('./frames.js');
@@ -13,7 +14,7 @@ const { isAppFile, locate, toPath } = require('./frames.js');
 
 /** An interrupt that takes more milliseconds than this had to wait for native code. */
 const LATE = 5;
-const HOOK_FILE = /^node:internal\/(async_hooks|promise_hooks)$/;
+const HOOK_FILES = ['node:internal/async_hooks', 'node:internal/promise_hooks'];
 const MONITOR_FOLDER = path.join(__dirname, path.sep);
 
 /** @param {Sample} sample */
@@ -37,7 +38,7 @@ function samplesOf({ owner, start, end }, samples) {
  */
 function withoutHooks(frames) {
   const isHook = (/** @type {RawFrame} */ { file }) =>
-    HOOK_FILE.test(file) || file.startsWith(MONITOR_FOLDER);
+    HOOK_FILES.includes(file) || file.startsWith(MONITOR_FOLDER);
   // Further down, Node's hooks are only the way by which a callback was reached.
   const firstOther = frames.findIndex(
     (frame) => frame.file && !frame.file.startsWith('node:') && !isHook(frame),
