@@ -82,6 +82,7 @@ class Observer {
   #sampler;
   #tracker;
   #heartbeat;
+  #isDelivering = false;
   #soon;
 
   /** @param {ObserverOptions} options */
@@ -116,6 +117,7 @@ class Observer {
   }
 
   #deliver() {
+    this.#isDelivering = true;
     const holds = this.#tracker.takeHolds();
     const all = this.#sampler.takeSamples();
     const samples = holds.map((hold) => samplesOf(hold, all));
@@ -139,6 +141,7 @@ class Observer {
     } finally {
       // If a listener's own time counted, a slow one would be called without end.
       this.#tracker.skip();
+      this.#isDelivering = false;
     }
   }
 
@@ -151,7 +154,8 @@ class Observer {
       const hold = this.#tracker.peek();
       return observe(hold, hold.owner.routeAtHand(), samplesOf(hold, samples));
     };
-    this.#options.onSample?.(observeSoFar);
+    // A slow delivery is our own work, and must not be taken for the hold that it delivers.
+    if (!this.#isDelivering) this.#options.onSample?.(observeSoFar);
     return stall > 0 && !this.#options.isExpected?.(stall)
       ? describePlace(observeSoFar(), stall)
       : undefined;
