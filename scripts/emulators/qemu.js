@@ -4,7 +4,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
-const { run } = require('../command.js');
+const { ROOT, run } = require('../command.js');
 const { installZig, needPrograms } = require('../platforms/toolchain.js');
 const { downloadNativePackages, downloadNode } = require('./downloads.js');
 
@@ -13,6 +13,8 @@ const SYSROOT = '/usr/aarch64-linux-gnu';
 const LOADER = `${SYSROOT}/lib/ld-linux-aarch64.so.1`;
 /** The core of AWS Graviton 2 and Ampere Altra. qemu's default signs pointers, which is far slower. */
 const CPU = 'neoverse-n1';
+/** The kernel cannot start esbuild's arm64 program, so the tests get this machine's. */
+const ESBUILD = path.join(ROOT, 'test/toolchains/node_modules/@esbuild/linux-x64/bin/esbuild');
 
 /** @param {string} word */
 const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
@@ -46,7 +48,7 @@ function prepare(version) {
   return (file, log, temporary) => ({
     program: 'sh',
     args: ['-c', 'exec "$0" "$1" >"$2" 2>&1', launcher, file, log],
-    env: { NEXUS_TEST_EMULATOR: 'qemu', TMPDIR: temporary },
+    env: { NEXUS_TEST_EMULATOR: 'qemu', TMPDIR: temporary, ESBUILD_BINARY_PATH: ESBUILD },
   });
 }
 

@@ -5,7 +5,7 @@
 
 const assert = require('node:assert/strict');
 const { describe, test } = require('node:test');
-const { isWindows, sleepCommand } = require('../support/platform.js');
+const { isWindows, needsRealSpeed, sleepCommand } = require('../support/platform.js');
 const { LISTEN, SPIN, appFolder, applyEdits, remaining, startDoctor } = require('./support.js');
 
 const THRESHOLD = ['--threshold', '120'];
@@ -31,7 +31,7 @@ async function follow(t, files, routes) {
   assert.deepEqual(remaining(after.json), []);
 }
 
-describe('following the advice clears the finding', { concurrency: 2 }, () => {
+describe('following the advice clears the finding', { ...needsRealSpeed, concurrency: 2 }, () => {
   test('Node’s asynchronous forms, and a task where the handler has shared state', async (t) => {
     const files = {
       'server.js': `\uFEFF'use strict';

@@ -5,7 +5,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const { ROOT, output } = require('../support/child.js');
-const { needsLinks } = require('../support/platform.js');
+const { needsLinks, needsRealSpeed } = require('../support/platform.js');
 const { scratchFolder } = require('../support/scratch.js');
 const { applyEdits, remaining, startDoctor } = require('./support.js');
 
@@ -13,6 +13,7 @@ const APP = path.join(ROOT, 'examples', 'back-office');
 const TSC = path.join(APP, 'node_modules', 'typescript', 'bin', 'tsc');
 const HEAVY = ['GET /', 'GET /exports/orders.xlsx', 'GET /reports/sales', 'POST /prices'];
 
+const skip = needsLinks.skip || needsRealSpeed.skip;
 const prices = Array.from({ length: 50_000 }, (_, index) => `S${index},Desk,12.50\n`);
 const upload = {
   method: 'POST',
@@ -20,7 +21,7 @@ const upload = {
   body: `sku,name,price\n${prices.join('')}`,
 };
 
-test('following the advice on the back office clears its findings', needsLinks, async (t) => {
+test('following the advice on the back office clears its findings', { skip }, async (t) => {
   const cwd = scratchFolder();
   for (const name of ['src', 'package.json', 'tsconfig.json']) {
     fs.cpSync(path.join(APP, name), path.join(cwd, name), { recursive: true });

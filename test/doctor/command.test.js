@@ -6,7 +6,7 @@ const path = require('node:path');
 const { describe, test } = require('node:test');
 const { ROOT, execute } = require('../support/child.js');
 const { lendFolder } = require('../support/install.js');
-const { needsSignals } = require('../support/platform.js');
+const { needsRealSpeed, needsSignals } = require('../support/platform.js');
 const { until } = require('../support/probes.js');
 const { COMMAND, LISTEN, SPIN, appFolder, startDoctor } = require('./support.js');
 
@@ -15,7 +15,7 @@ const LENIENT = ['--threshold', '150'];
 const doctor = (cwd, ...args) => execute(process.execPath, [COMMAND, 'doctor', ...args], { cwd });
 
 describe('nexus doctor', { concurrency: 2 }, () => {
-  test('ranks the routes of a CommonJS app on Express 4', async (t) => {
+  test('ranks the routes of a CommonJS app on Express 4', needsRealSpeed, async (t) => {
     const cwd = appFolder({
       'server.js': `${SPIN}
         const express = require('express4');
@@ -188,10 +188,13 @@ describe('nexus doctor', { concurrency: 2 }, () => {
     assert.equal(culprit.function, 'parse');
   });
 
-  test('watches the processes that serve, and not one that is forked to do heavy work', async (t) => {
-    const cwd = appFolder({
-      'helper.js': `${SPIN}\nsetTimeout(spin, 10, 200);`,
-      'server.js': `${SPIN}
+  test(
+    'watches the processes that serve, and not one that is forked to do heavy work',
+    needsRealSpeed,
+    async (t) => {
+      const cwd = appFolder({
+        'helper.js': `${SPIN}\nsetTimeout(spin, 10, 200);`,
+        'server.js': `${SPIN}
         const cluster = require('node:cluster');
         if (cluster.isPrimary) {
           require('node:child_process').fork('helper.js').on('exit', () => cluster.fork());
@@ -199,14 +202,15 @@ describe('nexus doctor', { concurrency: 2 }, () => {
           const app = require('express')().get('/', (req, res) => res.end(spin(200)));
           ${LISTEN}
         }`,
-    });
-    const session = await startDoctor(t, cwd, [...LENIENT, 'server.js']);
-    await session.get('/');
-    assert.deepEqual(
-      (await session.stop()).json.routes.map(({ route }) => route),
-      ['GET /'],
-    );
-  });
+      });
+      const session = await startDoctor(t, cwd, [...LENIENT, 'server.js']);
+      await session.get('/');
+      assert.deepEqual(
+        (await session.stop()).json.routes.map(({ route }) => route),
+        ['GET /'],
+      );
+    },
+  );
 
   test('says so when there was no traffic, and keeps the exit code of an app that fails', async () => {
     const cwd = appFolder({ 'server.js': "throw new Error('No database');" });
