@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const { describe, test } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
-const { PATIENCE } = require('../support/platform.js');
+const { PATIENCE, needsRealSpeed } = require('../support/platform.js');
 const { until } = require('../support/probes.js');
 const { skip } = require('../support/redis.js');
 const { noticeboard, settingFor } = require('./setting.js');
@@ -109,7 +109,7 @@ describe('when parts fail', { skip, concurrency: 3, timeout: 120_000 * PATIENCE 
     await assert.rejects(setting.connect().hash('md5', ''), { ...UNAVAILABLE, message: /OOM/ });
   });
 
-  test('a call fails when Redis has no memory for its result', async (t) => {
+  test('a call fails when Redis has no memory for its result', needsRealSpeed, async (t) => {
     const setting = await settingFor(t);
     const [board, worker] = [noticeboard(), await setting.worker(...SHORT_LEASE)];
     const pending = assert.rejects(setting.connect().offload('tasks').gated(board.file), {

@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { test } = require('node:test');
 const { cue } = require('../fixtures/serve/cue.js');
-const { isWindows, needsSignals } = require('../support/platform.js');
+const { isWindows, needsRealSpeed, needsSignals } = require('../support/platform.js');
 const {
   APP,
   ask,
@@ -44,7 +44,7 @@ test('losing one of two instances', async (t) => {
 
   await t.test(
     'one that gets SIGTERM is replaced while it finishes its request',
-    needsSignals,
+    { skip: needsSignals.skip || needsRealSpeed.skip },
     async () => {
       const held = await open(server, '/hold');
       const pid = Number(held.headers.pid);
@@ -56,7 +56,7 @@ test('losing one of two instances', async (t) => {
   );
 });
 
-test('with no instance up, a connection waits, and then gets 503', async (t) => {
+test('with no instance up, a connection waits, and then gets 503', needsRealSpeed, async (t) => {
   const reported = reports(t);
   const file = moduleOf(release(1));
   const server = await start(t, file, { instances: 1 });

@@ -10,7 +10,7 @@ const { test } = require('node:test');
 const { pathToFileURL } = require('node:url');
 const Nexus = require('nexus-parallel');
 const { fixture } = require('../support/child.js');
-const { isWine } = require('../support/platform.js');
+const { isWine, needsRealSpeed } = require('../support/platform.js');
 const { freePort, launch } = require('../support/redis.js');
 const { LOCAL, ask, moduleOf, open, start } = require('./support.js');
 
@@ -70,7 +70,7 @@ test('an app that opens another port first, and then listens, is waited for', as
   assert.equal(await ask(await start(t, file, ONE)), 1);
 });
 
-test('an app that never listens on the port is told what to do', async () => {
+test('an app that never listens on the port is told what to do', needsRealSpeed, async () => {
   const code = 'ERR_NEXUS_INVALID_ARGUMENT';
   const port = await freePort();
   const elsewhere = moduleOf(`require('node:http').createServer().listen(${port}, '127.0.0.1')`);

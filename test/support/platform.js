@@ -29,7 +29,7 @@ module.exports = {
   sleepCommand,
   needsLinks: { skip: isWine && 'Wine 8 cannot make links' },
   needsRealMemory: { skip: emulator === 'qemu' && "qemu's own memory counts as the program's" },
-  needsRealSpeed: { skip: emulator === 'qemu' && 'under qemu, light code blocks the loop too' },
+  needsRealSpeed: { skip: emulator === 'qemu' && 'qemu is too slow for the times in this test' },
   needsRust: { skip: Boolean(emulator) && 'there is no Rust for the emulated platform' },
   needsSignals: { skip: isWindows && 'on Windows, a signal from another process only kills' },
 };
