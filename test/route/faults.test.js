@@ -67,6 +67,8 @@ test('a full queue goes to next, and a route at its limit holds up no other', as
   const first = request(`${url}/limited`);
   await until(() => pool.stats().running === 1);
   assert.equal((await request(`${url}/other`)).text, 'other');
+  // A call holds a place until it has settled, which may be just after its answer.
+  await until(() => pool.stats().completed === 1);
   const second = request(`${url}/limited`);
   await until(() => pool.stats().queued === 1);
   const { status, code } = await failure(`${url}/limited`, { body: 'unread' });
