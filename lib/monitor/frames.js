@@ -54,14 +54,17 @@ function isOurFile(file) {
   return file.startsWith(OUR_FOLDER);
 }
 
+/** @param {string} file */
+function isPackageFile(file) {
+  return file.split(path.sep).includes('node_modules');
+}
+
 /**
  * Whether a file is the app's own, and not Node's, a package's or ours.
  * @param {string} file
  */
 function isAppFile(file) {
-  return (
-    path.isAbsolute(file) && !file.split(path.sep).includes('node_modules') && !isOurFile(file)
-  );
+  return path.isAbsolute(file) && !isPackageFile(file) && !isOurFile(file);
 }
 
 /**
@@ -73,7 +76,8 @@ function isAppFile(file) {
 function loadMap(file) {
   try {
     const base = pathToFileURL(toPath(file));
-    // Node would match a URL against a regular expression, so it gets the path.
+    // Node would match a URL, or a package's path, against a regular expression.
+    if (isPackageFile(toPath(file))) return undefined;
     const known = findSourceMap(toPath(file));
     if (known) return { map: known, base };
     if (!isAppFile(toPath(file))) return undefined;
