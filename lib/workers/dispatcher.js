@@ -222,12 +222,16 @@ class Dispatcher {
     this.#updateKeepAlive();
   }
 
+  /** Only a call starts the timer. A worker may exit after a close, and a timer retains the pool. */
   #updateKeepAlive() {
+    if (this.executor.calls.size <= this.#unawaited.size) {
+      this.#keepAlive?.unref();
+      return;
+    }
     this.#keepAlive ??= rootContext.runInAsyncScope(() =>
       setTimeout(() => this.#keepAlive?.refresh(), MAX_DELAY),
     );
-    if (this.executor.calls.size > this.#unawaited.size) this.#keepAlive.ref();
-    else this.#keepAlive.unref();
+    this.#keepAlive.ref();
   }
 
   /** @returns {Load} */

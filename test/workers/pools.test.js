@@ -103,6 +103,34 @@ test('a closed pool can be collected', async () => {
   assert.equal(await output(process.execPath, ['--expose-gc', ...program(main)]), 'collected');
 });
 
+test('a closed pool can be collected, also if a worker exits after close() has resolved', async () => {
+  const main = async (Nexus) => {
+    const { pools } = require('./lib/workers/pool.js');
+    const { until } = require('./test/support/probes.js');
+    const use = async (pool) => {
+      const controller = new AbortController();
+      const started = Nexus.atomic();
+      const block = (flag) => {
+        flag.add();
+        require('node:child_process').spawnSync(process.execPath, ['-e', 'setTimeout(Date, 2000)']);
+      };
+      const call = pool.task(block).with({ signal: controller.signal })(started);
+      await until(() => started.value === 1);
+      controller.abort();
+      await Promise.allSettled([call, pool.close()]);
+      return new WeakRef(pools.get(pool));
+    };
+    const ref = await use(Nexus.pool({ killAfter: 1 }));
+    await until(async () => {
+      await new Promise(setImmediate);
+      globalThis.gc();
+      return !ref.deref();
+    });
+    console.log('collected');
+  };
+  assert.equal(await output(process.execPath, ['--expose-gc', ...program(main)]), 'collected');
+});
+
 test('the middleware watches the pool that it is given', async (t) => {
   const pool = Nexus.pool({ threads: 1 });
   const app = express()
