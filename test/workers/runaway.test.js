@@ -216,3 +216,25 @@ test('at most eight workers a thread are stuck in native calls, and close does n
     fs.openSync(pipe, 'r+');
   }
 });
+
+test('a result that is slow to copy is not stopped as leftover work', async () => {
+  const pool = Nexus.pool({ threads: 1, killAfter: 20 });
+  const [gate, started] = [Nexus.atomic(), Nexus.atomic()];
+  const slow = pool.run(async () => {
+    for (started.add(); gate.value === 0; ) await sleep(2);
+    return {
+      get total() {
+        for (const end = Date.now() + 1500; Date.now() < end; );
+        return 7;
+      },
+    };
+  });
+  await until(() => started.value === 1);
+  // This one ignores its timeout, so the worker is quarantined and watched closely.
+  const lingering = pool.task(() => sleep(60_000)).with({ timeout: 20 });
+  await assert.rejects(lingering(), { code: 'ERR_NEXUS_TIMEOUT' });
+  await sleep(200);
+  gate.add();
+  assert.deepEqual(await slow, { total: 7 });
+  await pool.close();
+});

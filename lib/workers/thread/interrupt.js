@@ -18,6 +18,8 @@ const HOLD = 1000;
 
 /** @type {WorkerJob | undefined} The job whose code was stopped, until that has been tidied up. */
 let stopped;
+/** @type {number | undefined} The unwanted call whose code was last found running. */
+let suspect;
 
 /**
  * Waits until the main thread has sent the stop, which V8 then serves before any other code.
@@ -43,8 +45,13 @@ function onInterrupt(abortedIds) {
   /** @type {WorkerJob | undefined} */
   const job = /** @type {any} */ (parentScope.getStore())?.root;
   if (!job) return answer(Verdict.UNKNOWN);
-  if (!job.isFinished && !abortedIds.includes(job.entry.id)) return answer(Verdict.AWAITED);
+  if (!job.isReported && !abortedIds.includes(job.entry.id)) return answer(Verdict.AWAITED);
   if (question === Verdict.ASKED || !repair.canTerminate()) return answer(Verdict.UNWANTED);
+  // On a worker that is merely slow, one look may catch code that was about to end by itself.
+  if (suspect !== job.entry.id) {
+    suspect = job.entry.id;
+    return answer(Verdict.ASK_AGAIN);
+  }
   if (!answer(Verdict.HOLDING) || !holdStill()) return;
   stopped = job;
   // Ending this worker is better than the abort of the process that would follow.

@@ -30,6 +30,8 @@ const nothing = () => {};
 class WorkerJob extends Job {
   startedAt = 0;
   endedAt = 0;
+  /** Whether its outcome has been sent. A finished job still has to copy that, which can take long. */
+  isReported = false;
   /** @type {Instance | undefined} */
   instance;
   /** @type {Set<{ abort(reason: unknown): void }> | undefined} Its calls to the main thread. */
@@ -209,6 +211,8 @@ class WorkerJob extends Job {
     } catch (error) {
       const failure = error instanceof Error ? error : new Error('The result could not be read');
       this.#end(Report.THREW, failure, threadTime);
+    } finally {
+      this.isReported = true;
     }
   }
 
