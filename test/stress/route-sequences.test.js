@@ -65,6 +65,28 @@ const ending = fc.oneof(
   call('next'),
 );
 
+// In these, the first write decides how Node encodes a header that is not ASCII.
+const EXAMPLES = [
+  [
+    [
+      ['set', 'X-A', 'é'],
+      ['write', ''],
+      ['write', ''],
+    ],
+    ['end'],
+    'GET',
+  ],
+  [
+    [
+      ['set', { 'X-A': 'é', 'Content-Length': 2 }],
+      ['write', 'a'],
+      ['write', 'b'],
+    ],
+    ['end'],
+    'GET',
+  ],
+];
+
 async function perform(req, res, next) {
   const log = [];
   const expand = (arg) => {
@@ -104,7 +126,7 @@ for (const [version, express] of Object.entries(EXPRESS)) {
           await ask(`/?steps=${query}`, { method, headers: { 'accept-encoding': 'gzip' } });
         },
       );
-      await fc.assert(property, { seed: SEED, numRuns: RUNS });
+      await fc.assert(property, { seed: SEED, numRuns: RUNS, examples: EXAMPLES });
     });
   }
 }

@@ -17,6 +17,7 @@ class Outgoing {
   /** @type {ArrayBuffer[] | undefined} */
   #moved;
   #size = 0;
+  #hasWritten = false;
   /** What the main thread is to confirm: the bytes, and one for each write, since some are empty. */
   #unconfirmed = 0;
   /** Until `start`, the flush at the end of the handlers' first stretch is due. */
@@ -66,10 +67,14 @@ class Outgoing {
   #joinWrites() {
     if (this.#writes.length === 0) return;
     const writes = this.#writes.splice(0);
-    const [chunk, encoding] = writes[0];
     this.#size = 0;
-    if (writes.length === 1)
-      return void this.#steps.push([Step.CALL, 'write', plainChunk(chunk), encoding]);
+    // Node may send the head in the encoding of the first write, so that one is never joined.
+    if (writes.length === 1 || !this.#hasWritten) {
+      const [[chunk, encoding]] = writes.splice(0, 1);
+      this.#steps.push([Step.CALL, 'write', plainChunk(chunk), encoding]);
+    }
+    this.#hasWritten = true;
+    if (writes.length === 0) return;
     const parts = writes.map(([part, as]) =>
       typeof part === 'string' ? Buffer.from(part, as) : part,
     );
