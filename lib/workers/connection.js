@@ -19,6 +19,8 @@ const { spawnWorker } = require('./spawn.js');
  * @property {Receiver} receive
  * @property {() => void} drained It is called after each batch of reports.
  * @property {() => boolean} isBusy Whether calls wait for a worker.
+ * @property {() => boolean} hasWorked Whether the worker has ended a call. Until then, its reports
+ *   are no sign of a caller who may soon follow with another.
  * @property {(code: number, failure: unknown) => void} exited It is called after the last report.
  */
 
@@ -107,7 +109,8 @@ class Connection {
     // While results flow and more calls wait, gathering them for a moment saves most doorbells.
     const dozes = count > 0 && this.#listener.isBusy();
     if (dozes) this.#dozeTimer.refresh();
-    this.#looksLeft = count > 0 && !dozes ? LOOKS : this.#looksLeft - 1;
+    const expectsMore = count > 0 && !dozes && this.#listener.hasWorked();
+    this.#looksLeft = expectsMore ? LOOKS : this.#looksLeft - 1;
     const mayRest = count < BATCH && this.#looksLeft <= 0;
     if (mayRest && this.#outbox.announce(dozes ? Reader.DOZING : Reader.WAITING)) return;
     // Coming back by `setImmediate` lets sockets and timers run between batches.

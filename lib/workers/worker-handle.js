@@ -65,6 +65,7 @@ class WorkerHandle {
       receive: this.#receive,
       drained: () => this.#drained(),
       isBusy: () => dispatcher.queue.size > 0,
+      hasWorked: () => this.hasWorked,
       exited: (code, failure) => this.#exited(code, failure),
     });
     this.threadId = this.#connection.threadId;
