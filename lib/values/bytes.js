@@ -8,8 +8,6 @@ const { Tag } = require('./tags.js');
 /** @import { Parcel, Portable } from './tags.js' */
 
 const SLAB = 64 * 1024;
-/** An estimate may be far too high. */
-const MOST_EXPECTED = 4 * 2 ** 20;
 /** Up to this many bytes, a loop beats a call into Node. */
 const SHORT = 24;
 /** The same for writing a string, where the call needs a test of the encoding first. */
@@ -56,11 +54,6 @@ class Writer {
   /** @param {number} size */
   #reserve(size) {
     if (this.#at + size > this.#buffer.length) this.#grow(size);
-  }
-
-  /** @param {number} size An estimate of what is to come. Growing step by step would copy it all again. */
-  expect(size) {
-    this.#reserve(Math.min(Math.ceil(size * 1.25), MOST_EXPECTED));
   }
 
   /** @param {number} size */

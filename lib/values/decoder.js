@@ -127,7 +127,7 @@ class Decoder {
       case Tag.REMADE:
         if (this.#isForeign) throw new RangeError(`Unknown tag ${tag}`);
         if (tag === Tag.REMADE) return this.keep(remake(input.string(), input.string()));
-        return this.#rows();
+        return readRows(lookUp(this.#extras, input.count()), input, this);
       default:
         return this.#object(tag);
     }
@@ -245,12 +245,6 @@ class Decoder {
   #class() {
     const tag = this.#in.byte();
     return tag === Tag.LINK ? this.#linked() : this.read(tag);
-  }
-
-  #rows() {
-    const [bytes, isWide] = lookUp(this.#extras, this.#in.count());
-    const text = new Reader({ bytes, start: 0, end: bytes.length, extras: [] });
-    return readRows(this.keep([]), this.list(), this.#in, [text, isWide], this);
   }
 
   #typed() {

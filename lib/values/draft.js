@@ -70,10 +70,13 @@ class Draft extends Writer {
     this.#extraSize += size;
   }
 
-  /** @param {ArrayBufferLike} buffer One among the extras that nothing else refers to. */
-  own(buffer) {
+  /**
+   * @param {ArrayBufferLike} buffer One among the extras that nothing else refers to.
+   * @param {number} size How much of it is in use.
+   */
+  own(buffer, size) {
     this.#transfer.push(buffer);
-    this.#extraSize += buffer.byteLength;
+    this.#extraSize += size;
   }
 
   /** @param {Anchor} anchor */
@@ -112,7 +115,7 @@ class Draft extends Writer {
       return this.bytes(bytes);
     }
     const memory = isCopied ? bytes.slice().buffer : buffer;
-    if (isCopied) this.own(memory);
+    if (isCopied) this.own(memory, length);
     this.extra(memory, isShared || isCopied ? 0 : length);
     this.double(isCopied ? 0 : offset);
     this.double(length);

@@ -237,11 +237,14 @@ class Encoder {
   #rows(list, keys) {
     writeRows(list, keys, this.#out, (index, key, value) => {
       if (key === undefined) return this.#member(index, value);
+      // The row is a level of its own.
+      this.#depth++;
       try {
         this.#member(key, value);
       } catch (thrown) {
         throw Uncloneable.within(thrown, index, undefined);
       }
+      this.#depth--;
     });
   }
 
@@ -257,10 +260,11 @@ class Encoder {
   /** @param {unknown[]} array */
   #array(array) {
     // Listing an array's keys would make a string of each index. Its values give the count as well.
-    if (Object.values(array).length === array.length && !hasHole(array)) {
+    const items = Object.values(array);
+    if (items.length === array.length && !hasHole(array)) {
       const { exact, isDataOnly } = this.#linker;
-      const keys = exact || isDataOnly || this.#types.length > 0 ? undefined : columnsOf(array);
-      if (keys) return this.#rows(array, keys);
+      const keys = exact || isDataOnly || this.#types.length > 0 ? undefined : columnsOf(items);
+      if (keys) return this.#rows(items, keys);
       this.#out.byte(Tag.LIST);
       this.list(array);
     } else {

@@ -68,7 +68,7 @@ const Tag = Object.freeze({
   TYPED: 31,
   /** See `rows.js`. These two are never stored. */
   ROWS: 32,
-  /** Among rows, a row. In a row, the length of the next string of their text. */
+  /** Among the cells of a list's rows, the start of a row. */
   ROW: 33,
   /** See `remade.js`. It is never stored. */
   REMADE: 34,

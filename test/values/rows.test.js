@@ -44,6 +44,49 @@ test('rows keep shared references, symbols, the order of keys and long strings',
   assert.deepEqual(copy(odd), odd);
 });
 
+test('rows of any width and size come back equal, across blocks of either encoding', () => {
+  const EDGES = [0, -0, 1, -1, 2 ** 32 - 1, 2 ** 32, 0.5, Number.NaN, null, undefined, '', true];
+  const shape = fc.record({
+    length: fc.integer({ min: 256, max: 600 }),
+    columns: fc.constantFrom(1, 3, 40, 200, 201),
+    longest: fc.constantFrom(0, 20, 1025),
+    wideEvery: fc.integer({ min: 1, max: 1000 }),
+    start: fc.nat(400),
+  });
+  const property = fc.property(shape, ({ length, columns, longest, wideEvery, start }) => {
+    const cell = (id, column) =>
+      id < start || (id + column) % 3
+        ? EDGES[(id * 7 + column) % EDGES.length]
+        : (id % wideEvery ? 'é' : '\ud83d').repeat(Math.max(0, longest - (column % 4)));
+    const row = (id) => Object.fromEntries(rowsOf((at) => [`c${at}`, cell(id, at)], columns));
+    const rows = rowsOf(row, length);
+    assert.deepEqual(copy(rows), rows);
+  });
+  fc.assert(property, { seed: 9, numRuns: 20 });
+});
+
+test('rows may refer to later rows, and to objects from before and after the list', () => {
+  const rows = rowsOf((id) => ({ id, next: null }), 5000);
+  for (const [index, row] of rows.entries()) row.next = rows[index + 1] ?? new Date(0);
+  const { before, list, after } = copy({ before: rows[4999], list: rows, after: [rows[3], rows] });
+  assert(list.every((row, index) => row.id === index));
+  assert(list.slice(0, -1).every((row, index) => row.next === list[index + 1]));
+  assert(before === list[4999] && after[0] === list[3] && after[1] === list);
+  assert.deepEqual(before.next, new Date(0));
+});
+
+test('rows within rows count towards the limit on depth', () => {
+  const nest = (lists) => {
+    let inner = null;
+    for (let left = lists; left > 0; left--) inner = rowsOf((id) => ({ inner: id ? null : inner }));
+    return inner;
+  };
+  let lists = 0;
+  for (let list = copy(nest(500)); list; list = list[0].inner) lists++;
+  assert.equal(lists, 500);
+  assert.throws(() => copy(nest(501)), { code: 'ERR_NEXUS_TOO_LARGE' });
+});
+
 test('a getter is read once, even if it changes its row', () => {
   let reads = 0;
   const rows = rowsOf(() => ({
