@@ -21,6 +21,15 @@ const HOST_CLONED = {
   SocketAddress: (value) => value instanceof require('node:net').SocketAddress,
 };
 
+/** The language's classes that are common in data, by prototype, each with the test of an instance. */
+const COMMON = new Map(
+  /** @type {[object, (value: object) => boolean][]} */ ([
+    [Date.prototype, types.isDate],
+    [Map.prototype, types.isMap],
+    [Set.prototype, types.isSet],
+  ]),
+);
+
 /** @param {Function} fn */
 function isNative(fn) {
   return /\{\s*\[native code\]\s*\}$/.test(sourceOf.call(fn).slice(-40));
@@ -29,6 +38,16 @@ function isNative(fn) {
 /** @param {object} value */
 function isError(value) {
   return types.isNativeError(value) || value instanceof Error || value instanceof DOMException;
+}
+
+/**
+ * Whether an object is a Date, Map or Set of this realm and of no subclass. Its class then needs no
+ * examination, which would cost several times as much as the copy.
+ * @param {object} value
+ * @param {object} prototype
+ */
+function isCommon(value, prototype) {
+  return COMMON.get(prototype)?.(value) === true;
 }
 
 /** @param {any} value */
@@ -102,6 +121,7 @@ module.exports = {
   classOfInstance,
   classOf,
   hasMembers,
+  isCommon,
   isError,
   isHostCloned,
   isNative,

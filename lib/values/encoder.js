@@ -43,6 +43,7 @@ const LARGE = 32 * 1024;
 
 /** @type {readonly never[]} */
 const NONE = Object.freeze([]);
+const UNLINKED = Object.freeze({ tag: Tag.OBJECT, isLinked: false });
 
 class Encoder {
   #out = new Draft();
@@ -201,8 +202,9 @@ class Encoder {
     else if (prototype === Object.prototype) this.#record(Tag.OBJECT, value);
     else if (prototype === Array.prototype) this.#array(value);
     else if (prototype === null) this.#record(Tag.BARE_OBJECT, value);
+    else if (classes.isCommon(value, prototype)) this.#instance(value, UNLINKED);
     else if (classes.isError(value)) this.#error(value);
-    else if (!this.#special(value)) this.#instance(value, prototype);
+    else if (!this.#special(value)) this.#instance(value, this.#admit(value, prototype));
     this.#depth--;
   }
 
@@ -338,16 +340,16 @@ class Encoder {
     } else if (chain.some(classes.hasMembers)) {
       throw new Uncloneable(`an instance of ${type?.name || 'a class'} that only this thread has`);
     }
-    // A class may keep its state in hidden properties.
-    return { tag: type ? Tag.OBJECT : Tag.BARE_OBJECT, isExact: Boolean(link) || linker.exact };
+    return { tag: type ? Tag.OBJECT : Tag.BARE_OBJECT, isLinked: Boolean(link) };
   }
 
   /**
    * @param {any} value
-   * @param {object} prototype
+   * @param {{ tag: number, isLinked: boolean }} admitted What `#admit` gave.
    */
-  #instance(value, prototype) {
-    const { tag, isExact } = this.#admit(value, prototype);
+  #instance(value, { tag, isLinked }) {
+    // A class may keep its state in hidden properties.
+    const isExact = isLinked || this.#linker.exact;
     if (Array.isArray(value)) return this.#array(value);
     if (types.isMap(value)) {
       this.#out.byte(Tag.MAP);
