@@ -30,9 +30,17 @@ const COMMON = new Map(
   ]),
 );
 
+/** @type {WeakMap<Function, boolean>} Each instance in a list asks about the same classes. */
+const nativeness = new WeakMap();
+
 /** @param {Function} fn */
 function isNative(fn) {
-  return /\{\s*\[native code\]\s*\}$/.test(sourceOf.call(fn).slice(-40));
+  let verdict = nativeness.get(fn);
+  if (verdict === undefined) {
+    verdict = /\{\s*\[native code\]\s*\}$/.test(sourceOf.call(fn).slice(-40));
+    nativeness.set(fn, verdict);
+  }
+  return verdict;
 }
 
 /** @param {object} value */
