@@ -3,9 +3,8 @@
 // What capture and the copying of arguments cost the main thread. All figures but those of the rows
 // are from fresh processes.
 //
-// Why targets are missed: making the first task takes about 80 ms, to load the parser and the pool,
-// and a `run` that comes first pays that in its call. A closure needs the inspector at least once,
-// and rows need a look each for shared references and symbols.
+// Why targets are missed: making the first task loads the parser and the pool, and a `run` that comes
+// first pays for that in its call. A closure needs the inspector at least once.
 
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
