@@ -17,7 +17,7 @@ const { fileOf } = require('./files.js');
 const { inOneSession } = require('./internals.js');
 const { isOpaque } = require('./opaque.js');
 const { Rank, candidatesFor } = require('./origins.js');
-const { knownPatches, patchedMethods } = require('./patches.js');
+const { knownPatches, patchedMembers } = require('./patches.js');
 const { callOptions, poolObjects, sources } = require('./recipes.js');
 const { Search } = require('./search.js');
 
@@ -133,7 +133,7 @@ class Closure {
           this.recipes.slice(size),
           index,
           settings().strict,
-          this.options.isSetup ? patchedMethods() : knownPatches(),
+          this.options.isSetup ? patchedMembers() : knownPatches(),
         ];
         this.parcels.push(encode(part, 'a constant', RECIPE_LINKS), contents);
         return index;

@@ -2,6 +2,7 @@
 
 // Adds the functions that no module exports to a closure, as text with their outer variables.
 
+const path = require('node:path');
 const { types } = require('node:util');
 const workerThreads = require('node:worker_threads');
 const { framesOf } = require('../call-site.js');
@@ -29,7 +30,8 @@ const PER_THREAD = ['isMainThread', 'threadId'];
 const COMMONJS = ['exports', 'module'];
 
 /**
- * A `require` tells which file it is for only through an error.
+ * A `require` tells which file it is for only through an error. Jest's tells only the folder, which
+ * `createRequire` takes as well.
  * @param {NodeJS.Require} required
  */
 function fileOfRequire(required) {
@@ -39,6 +41,8 @@ function fileOfRequire(required) {
     const file = /** @type {{ requireStack?: string[] }} */ (error).requireStack?.[0];
     if (file) return file;
   }
+  const folder = required.resolve.paths?.('./')?.[0];
+  if (folder) return path.join(folder, path.sep);
   throw new Uncloneable('a `require` whose file is unknown');
 }
 
@@ -333,25 +337,33 @@ class Copier {
   }
 
   /**
+   * What to write for a variable or a module's member. That is its value, unless that is this thread's.
+   * @param {string} name
+   * @param {unknown} value
+   */
+  #ofThread(name, value) {
+    if (!PER_THREAD.includes(name) || value !== Reflect.get(workerThreads, name)) return value;
+    /** @type {Origin} */
+    const origin = { via: 'require', specifier: 'node:worker_threads', path: [name] };
+    this.#closure.add(origin, { kind: 'export', origin });
+    return origin;
+  }
+
+  /**
    * What to write for a variable. That is its value, unless that is tooling's or this thread's.
    * @param {Variable} variable
    * @param {any} value
    */
   #standIn({ name, members }, value) {
     const closure = this.#closure;
-    if (PER_THREAD.includes(name) && value === Reflect.get(workerThreads, name)) {
-      /** @type {Origin} */
-      const origin = { via: 'require', specifier: 'node:worker_threads', path: [name] };
-      closure.add(origin, { kind: 'export', origin });
-      return origin;
-    }
+    if (PER_THREAD.includes(name)) return this.#ofThread(name, value);
     if (closure.has(value)) return value;
     if (value === COVERAGE) closure.add(value, { kind: 'coverage' });
     const isOwnExports = members && COMMONJS.includes(name) && typeof value === 'object';
     if (value === COVERAGE || !(isOwnExports || this.#isModuleWrapper(value))) return value;
     if (placeOf(value) || closure.search.ofObject(value)) return value;
     const keys = members ?? Object.keys(value);
-    const picked = Object.fromEntries(keys.map((key) => [key, value[key]]));
+    const picked = Object.fromEntries(keys.map((key) => [key, this.#ofThread(key, value[key])]));
     const blamed = this.#blamed;
     closure.add(picked, { kind: 'members' }, (encoder) =>
       this.write(blamed, () => encoder.properties(picked, Object.keys(picked))),

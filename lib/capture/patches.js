@@ -1,7 +1,7 @@
 'use strict';
 
-// The methods that the app has put on the language's own prototypes, or on `Reflect`. A worker lacks them, unless a
-// set-up or one of its modules adds them there too.
+// The members that the app has put on the language's own objects, such as `Error.prototype.toJSON` or
+// `Math.clamp`. A worker lacks them, unless a set-up or one of its modules adds them there too.
 
 const { isNative } = require('../values/classes.js');
 
@@ -12,10 +12,21 @@ const CLASSES = [
   'Map',
   'Number',
   'Object',
-  'Reflect',
+  'Promise',
   'RegExp',
   'Set',
   'String',
+  'Symbol',
+];
+
+/** The members of `Error` itself are left out: they only shape stacks, and Node sets some. */
+const OWNERS = [
+  ...CLASSES,
+  ...[...CLASSES, 'Boolean', 'Error', 'Function'].map((name) => `${name}.prototype`),
+  'Intl',
+  'JSON',
+  'Math',
+  'Reflect',
 ];
 
 /** The methods that reflect-metadata puts on `Reflect` for reading. */
@@ -28,16 +39,28 @@ const METADATA_READERS = [
   'hasOwnMetadata',
 ];
 
-/** @returns {string[]} Each as `Class.key`. */
-function patchedMethods() {
-  return CLASSES.flatMap((name) => {
-    const descriptors = Object.getOwnPropertyDescriptors(
-      Reflect.get(globalThis, name).prototype ?? Reflect,
-    );
-    return Object.entries(descriptors).flatMap(([key, { value }]) =>
-      typeof value === 'function' && !isNative(value) ? [`${name}.${key}`] : [],
+/**
+ * None of the language's own members is enumerable, and all of its functions are native.
+ * @param {PropertyDescriptor} descriptor
+ */
+function isPatch({ value, get, enumerable }) {
+  const code = get ?? value;
+  return enumerable || (typeof code === 'function' && !isNative(code));
+}
+
+/** @returns {string[]} Each as its path from the global object. */
+function patchedMembers() {
+  return OWNERS.flatMap((owner) => {
+    const object = owner.split('.').reduce((holder, key) => Reflect.get(holder, key), globalThis);
+    return Object.entries(Object.getOwnPropertyDescriptors(object ?? {})).flatMap(
+      ([key, descriptor]) => (isPatch(descriptor) ? [`${owner}.${key}`] : []),
     );
   });
+}
+
+/** @param {string} patch The path of a patched member. */
+function keyOfPatch(patch) {
+  return patch.slice(patch.lastIndexOf('.') + 1);
 }
 
 /** @type {string[] | undefined} */
@@ -45,8 +68,8 @@ let atFirstTask;
 
 /** The patches that were there at the first task's capture. Looking each time would cost too much. */
 function knownPatches() {
-  atFirstTask ??= patchedMethods();
+  atFirstTask ??= patchedMembers();
   return atFirstTask;
 }
 
-module.exports = { METADATA_READERS, knownPatches, patchedMethods };
+module.exports = { METADATA_READERS, keyOfPatch, knownPatches, patchedMembers };

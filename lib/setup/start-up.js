@@ -3,6 +3,7 @@
 // Walks the code that the app runs as it starts and that workers do not run, and finds the
 // statements whose purpose is an effect on something that a task uses.
 
+const { keyOfPatch } = require('../capture/patches.js');
 const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
 
 /** @import { App } from './app.js' */
@@ -171,15 +172,25 @@ class StartUp {
   }
 
   /**
+   * Whether a value is one of the language's own objects, with a patch that the task would miss.
+   * @param {Trace} trace
+   * @param {string} [key] The member that is changed, if that is known.
+   */
+  #isPatched({ global, keys }, key) {
+    const owner = [global, ...keys].join('.');
+    return [...this.#task.patches].some(
+      (patch) => patch === `${owner}.${key ?? keyOfPatch(patch)}`,
+    );
+  }
+
+  /**
    * Whether a change to a value on the main thread is one that the task would miss.
    * @param {Trace} trace
    * @param {string} file Where the change is made.
    * @param {string} [key] The member that is changed.
    */
-  #isUsed({ package: name, madeBy, holders, module, keys, setup, global }, file, key) {
-    const { reach, setups, copies, loaded, patches } = this.#task;
-    if (global && keys[0] === 'prototype')
-      return [...patches].some((each) => each.startsWith(`${global}.`));
+  #isUsed({ package: name, madeBy, holders, module, keys, setup }, file, key) {
+    const { reach, setups, copies, loaded } = this.#task;
     if (name && (isOrdinary(name) || (name.startsWith('node:') && !madeBy))) return false;
     if (holders.some((unit) => reach.units.has(unit)) || (setup && setups.has(setup))) return true;
     if (module && !name) return reach.hasName(module, keys[0] ?? key);
@@ -236,8 +247,7 @@ class StartUp {
     const object = this.#tracer.trace(file, subject.object, context);
     if (object.keys.length === 0 && (object.global === 'global' || object.global === 'globalThis'))
       return reach.globals.has(subject.key ?? '');
-    if (object.keys[0] === 'prototype' && object.global)
-      return this.#task.patches.has(`${object.global}.${subject.key}`);
+    if (this.#isPatched(object, subject.key)) return true;
     const isOwnExports =
       object.global === 'exports' || (object.global === 'module' && object.keys[0] === 'exports');
     return isOwnExports
@@ -294,7 +304,8 @@ class StartUp {
     if (callee.global === 'Reflect' && name === 'defineMetadata')
       return this.#missesMetadataOf(args[2], file);
     const isGeneric = callee.global !== undefined || callee.package?.startsWith('lodash');
-    if (isGeneric && MUTATING.has(name)) return args.length > 0 && this.#isUsed(args[0], file);
+    if (isGeneric && MUTATING.has(name))
+      return args.length > 0 && (this.#isPatched(args[0]) || this.#isUsed(args[0], file));
     if (this.#isUsed(callee, file)) return true;
     // A plugin of another package is handed the module that it extends.
     const isPlugin =

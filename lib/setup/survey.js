@@ -5,7 +5,7 @@
 
 const { pathToFileURL } = require('node:url');
 const { packageOf } = require('../capture/files.js');
-const { METADATA_READERS } = require('../capture/patches.js');
+const { METADATA_READERS, keyOfPatch } = require('../capture/patches.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
 const { App } = require('./app.js');
 const { readConstants } = require('./constants.js');
@@ -32,7 +32,7 @@ const { StartUp } = require('./start-up.js');
  * @property {[file: string, line: number, column?: number][]} functions Those that are copied.
  * @property {boolean} [readsMetadata] Whether one of them calls `Reflect.getMetadata` or the like.
  * @property {[file: string, name: string][]} copies The variables whose values are.
- * @property {string[]} patches Those to the language's prototypes that the worker lacks.
+ * @property {string[]} patches Those to the language's own objects that the worker lacks.
  * @property {string[]} members If there are such, the names of the members that the copies read.
  */
 
@@ -113,7 +113,8 @@ function describeTask(app, { task, setups, preload }) {
       task.patches.length > 0 ? [...app.outline(file).members] : [],
     ),
   ]);
-  if (members.has('stringify') || members.has('json')) members.add('toJSON');
+  if (['stringify', 'json', 'jsonp', 'send'].some((name) => members.has(name)))
+    members.add('toJSON');
   /** @type {Task['copied']} */
   const copied = new Map();
   for (const [file, line, column = 0] of all.flatMap(({ functions }) => functions)) {
@@ -126,9 +127,7 @@ function describeTask(app, { task, setups, preload }) {
       all.flatMap(({ uses }) => uses.flatMap((use) => targetOf(use).package ?? [])),
     ),
     lacking: task.patches,
-    patches: new Set(
-      task.patches.filter((patch) => members.has(patch.slice(patch.indexOf('.') + 1))),
-    ),
+    patches: new Set(task.patches.filter((patch) => members.has(keyOfPatch(patch)))),
     loaded: app.closureOf(
       [...roots, ...reach.names.keys(), ...(preload ? [preload] : [])],
       isEager,
@@ -180,7 +179,7 @@ function findLost(app, task, files, isSetup) {
   const plugins = [];
   const used = [...task.reach.packages];
   /**
-   * A polyfill's text names the methods that it adds.
+   * A polyfill's text names the members that it adds, and the global that gets them.
    * @type {(file: string, specifier: string, name: string) => boolean}
    */
   const isMissedPolyfill = (file, specifier, name) => {
@@ -188,7 +187,9 @@ function findLost(app, task, files, isSetup) {
       ? task.lacking
       : [...task.patches];
     const text = patches.length > 0 ? app.textOf(file, specifier) : '';
-    return patches.some((patch) => text.includes(patch.slice(patch.indexOf('.') + 1)));
+    return patches.some(
+      (patch) => text.includes(keyOfPatch(patch)) && text.includes(patch.split('.')[0]),
+    );
   };
   for (const file of files) {
     if (task.loaded.has(file)) continue;

@@ -45,6 +45,32 @@ WARNED['a polyfill that is imported for its effect'] = {
   'node_modules/polyfill/index.js': 'Reflect.answer = () => 42;',
 };
 
+for (const [patch, use] of [
+  ["Symbol.metadata ??= Symbol.for('metadata');", 'String(Symbol.metadata)'],
+  ['Object.assign(Math, { clamp: (n) => Math.min(n, 1) });', 'Math.clamp?.(5)'],
+  [
+    'const { round } = Math;\nMath.round = (n) => Math.sign(n) * round(Math.abs(n));',
+    'Math.round(-1.5)',
+  ],
+  [
+    'const { stringify } = JSON;\nJSON.stringify = (value) => stringify(value ?? 0);',
+    'JSON.stringify(null)',
+  ],
+  ['Promise.prototype.label = () => 1;', 'Promise.resolve().label?.()'],
+  [
+    "Object.defineProperty(Error.prototype, 'toJSON', { value() { return this.message; } });",
+    "JSON.stringify(new Error('a'))",
+  ],
+  [
+    "Object.defineProperty(Array.prototype, 'last', { get() { return this.at(-1); } });",
+    '[1, 2].last',
+  ],
+]) {
+  WARNED[`a patch to the language that ${use} relies on`] = {
+    'main.cjs': `${patch}\nconst fn = () => ${use};\n${RUN}`,
+  };
+}
+
 WARNED['a plugin that is imported for its effect'] = {
   'main.mjs': `import clock from 'clock';
     import 'clock-zones';

@@ -4,7 +4,7 @@
 
 const { isBuiltin } = require('node:module');
 const { fileOf, packageOf } = require('../../capture/files.js');
-const { METADATA_READERS, patchedMethods } = require('../../capture/patches.js');
+const { METADATA_READERS, patchedMembers } = require('../../capture/patches.js');
 
 /** @import { Recipe } from '../../capture/recipes.js' */
 /** @import { Usage, Use } from '../../setup/survey.js' */
@@ -88,7 +88,7 @@ function usageOf(recipes, instance, patches) {
       });
   }
   usage.uses = usage.uses.filter(isOfInterest);
-  const here = patches.length > 0 ? patchedMethods() : [];
+  const here = patches.length > 0 ? patchedMembers() : [];
   usage.patches = patches.filter((patch) => !here.includes(patch));
   if (usage.patches.length > 0) usage.members = [...new Set(recipes.flatMap(membersIn))];
   return usage;
