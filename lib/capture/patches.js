@@ -63,6 +63,19 @@ function keyOfPatch(patch) {
   return patch.slice(patch.lastIndexOf('.') + 1);
 }
 
+/** @param {string} patch */
+function globalOfPatch(patch) {
+  return patch.slice(0, patch.indexOf('.'));
+}
+
+/**
+ * The name by which code uses a patch. A class that was replaced has another constructor.
+ * @param {string} patch
+ */
+function nameOfPatch(patch) {
+  return keyOfPatch(patch) === 'constructor' ? globalOfPatch(patch) : keyOfPatch(patch);
+}
+
 /** @type {string[] | undefined} */
 let atFirstTask;
 
@@ -72,4 +85,11 @@ function knownPatches() {
   return atFirstTask;
 }
 
-module.exports = { METADATA_READERS, keyOfPatch, knownPatches, patchedMembers };
+module.exports = {
+  METADATA_READERS,
+  globalOfPatch,
+  keyOfPatch,
+  knownPatches,
+  nameOfPatch,
+  patchedMembers,
+};

@@ -3,7 +3,7 @@
 // Walks the code that the app runs as it starts and that workers do not run, and finds the
 // statements whose purpose is an effect on something that a task uses.
 
-const { keyOfPatch } = require('../capture/patches.js');
+const { globalOfPatch, keyOfPatch } = require('../capture/patches.js');
 const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
 
 /** @import { App } from './app.js' */
@@ -172,6 +172,16 @@ class StartUp {
   }
 
   /**
+   * Whether the task would miss an assignment to a global. One of the language's own classes counts
+   * if what replaced it has a member that the task uses.
+   * @param {string} name
+   */
+  #usesGlobal(name) {
+    const { reach, patches } = this.#task;
+    return reach.globals.has(name) || [...patches].some((patch) => globalOfPatch(patch) === name);
+  }
+
+  /**
    * Whether a value is one of the language's own objects, with a patch that the task would miss.
    * @param {Trace} trace
    * @param {string} [key] The member that is changed, if that is known.
@@ -242,11 +252,11 @@ class StartUp {
       return this.usesPackage(this.#tracer.trace(file, subject, context).package);
     if (step.type !== 'assign') return this.#isLostCall(file, step, context, blamed);
     if (subject.type === 'variable') return reach.units.has(subject.unit);
-    if (subject.type === 'global') return reach.globals.has(subject.name);
+    if (subject.type === 'global') return this.#usesGlobal(subject.name);
     if (subject.type !== 'member') return false;
     const object = this.#tracer.trace(file, subject.object, context);
     if (object.keys.length === 0 && (object.global === 'global' || object.global === 'globalThis'))
-      return reach.globals.has(subject.key ?? '');
+      return this.#usesGlobal(subject.key ?? '');
     if (this.#isPatched(object, subject.key)) return true;
     const isOwnExports =
       object.global === 'exports' || (object.global === 'module' && object.keys[0] === 'exports');

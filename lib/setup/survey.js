@@ -5,7 +5,12 @@
 
 const { pathToFileURL } = require('node:url');
 const { packageOf } = require('../capture/files.js');
-const { METADATA_READERS, keyOfPatch } = require('../capture/patches.js');
+const {
+  METADATA_READERS,
+  globalOfPatch,
+  keyOfPatch,
+  nameOfPatch,
+} = require('../capture/patches.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
 const { App } = require('./app.js');
 const { readConstants } = require('./constants.js');
@@ -127,7 +132,7 @@ function describeTask(app, { task, setups, preload }) {
       all.flatMap(({ uses }) => uses.flatMap((use) => targetOf(use).package ?? [])),
     ),
     lacking: task.patches,
-    patches: new Set(task.patches.filter((patch) => members.has(keyOfPatch(patch)))),
+    patches: new Set(task.patches.filter((patch) => members.has(nameOfPatch(patch)))),
     loaded: app.closureOf(
       [...roots, ...reach.names.keys(), ...(preload ? [preload] : [])],
       isEager,
@@ -188,7 +193,7 @@ function findLost(app, task, files, isSetup) {
       : [...task.patches];
     const text = patches.length > 0 ? app.textOf(file, specifier) : '';
     return patches.some(
-      (patch) => text.includes(keyOfPatch(patch)) && text.includes(patch.split('.')[0]),
+      (patch) => text.includes(keyOfPatch(patch)) && text.includes(globalOfPatch(patch)),
     );
   };
   for (const file of files) {

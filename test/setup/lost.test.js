@@ -56,6 +56,11 @@ for (const [patch, use] of [
     'const { stringify } = JSON;\nJSON.stringify = (value) => stringify(value ?? 0);',
     'JSON.stringify(null)',
   ],
+  ['global.Promise = class extends Promise { static count() { return 1; } };', 'Promise.count?.()'],
+  [
+    'globalThis.Date = class extends Date { constructor(time = 0) { super(time); } };',
+    'new Date().getTime()',
+  ],
   ['Promise.prototype.label = () => 1;', 'Promise.resolve().label?.()'],
   [
     "Object.defineProperty(Error.prototype, 'toJSON', { value() { return this.message; } });",
@@ -137,6 +142,18 @@ describe('edits', { concurrency: 2 }, () => {
       assert.deepEqual(await runApp(main), SAME);
     });
   }
+
+  test('patches to the language that the task does not name are not reported', async () => {
+    const main = writeApp({
+      'main.cjs': `Math.clamp = (n) => n;
+        Error.prototype.toJSON = () => 'error';
+        global.Date = class extends Date {};
+        Object.freeze(Math.max(1, 2));
+        const fn = () => Math.max(1, new Set([2]).size);
+        ${RUN}`,
+    });
+    assert.deepEqual(await runApp(main), SAME);
+  });
 
   test('under strict the call rejects, but for a line that is silenced', async () => {
     const main = writeApp({

@@ -19,7 +19,8 @@ function isOfInterest({ specifier }) {
 
 /**
  * @param {Recipe} recipe
- * @returns {string[]} The names of all the members that a function's code reads.
+ * @returns {string[]} The names of all the members that a function's code reads, and of the classes
+ *   that it makes instances of.
  */
 function membersIn(recipe) {
   if (recipe.kind !== 'code') return [];
@@ -28,6 +29,7 @@ function membersIn(recipe) {
   const names = [];
   walk(parseFile(recipe.expression) ?? {}, (node) => {
     if (node.type === 'MemberExpression') names.push(keyOf(node) ?? '');
+    else if (node.type === 'NewExpression') names.push(node.callee.name ?? '');
   });
   return names;
 }
