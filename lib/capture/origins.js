@@ -273,6 +273,27 @@ function esExporters() {
 }
 
 /**
+ * Whether an instance that is private to a package only points back at the library object that last
+ * used it, as Joi's schemas do. On a worker that field is empty, or holds another such object.
+ * @param {Candidate} candidate
+ * @param {any} value
+ */
+function isBackReference({ exporter: { rank, root }, path }, value) {
+  /** @param {unknown} each */
+  const isLiteral = (each) => [null, Object.prototype].includes(Object.getPrototypeOf(each));
+  return (
+    rank === Rank.INSIDE_PACKAGE &&
+    path.length > 0 &&
+    typeof root === 'object' &&
+    typeof value === 'object' &&
+    !types.isProxy(value) &&
+    !isLiteral(root) &&
+    isLiteral(value) &&
+    Object.keys(value).some((key) => typeof describe(value, key).value === 'function')
+  );
+}
+
+/**
  * The modules that are known to export a value, the best first.
  * @param {any} value
  * @param {string} [excluded] A file that must not be loaded, besides the app's entry.
@@ -284,7 +305,9 @@ function candidatesFor(value, excluded) {
   const isUsable = ({ exporter: { file, root }, path }) =>
     !(file && (file === excluded || entryFiles().includes(file))) &&
     path.reduce((/** @type {any} */ object, key) => object?.[key], root) === value;
-  return list.filter(isUsable).sort((a, b) => a.exporter.rank - b.exporter.rank);
+  return list
+    .filter((each) => isUsable(each) && !isBackReference(each, value))
+    .sort((a, b) => a.exporter.rank - b.exporter.rank);
 }
 
 /**

@@ -333,6 +333,8 @@ class Builder {
     if (name) return this.#export(name, () => this.#value(source), source);
     const value = source ? this.#value(source) : UNKNOWN;
     const subject = this.#value(target);
+    if (target.type.endsWith('Pattern'))
+      for (const [each] of namesIn(target)) this.#assign(each, undefined);
     if (subject.type === 'variable' && value.type !== 'unknown') subject.unit.term ??= value;
     // A field that is given a module, as in `this.parser = marked`, leads to that module.
     const owner =

@@ -5,12 +5,7 @@
 
 const { pathToFileURL } = require('node:url');
 const { packageOf } = require('../capture/files.js');
-const {
-  METADATA_READERS,
-  globalOfPatch,
-  keyOfPatch,
-  nameOfPatch,
-} = require('../capture/patches.js');
+const { METADATA_READERS, mentionsPatch, nameOfPatch } = require('../capture/patches.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
 const { App } = require('./app.js');
 const { readConstants } = require('./constants.js');
@@ -183,18 +178,13 @@ function findLost(app, task, files, isSetup) {
   /** @type {Spot[]} */
   const plugins = [];
   const used = [...task.reach.packages];
-  /**
-   * A polyfill's text names the members that it adds, and the global that gets them.
-   * @type {(file: string, specifier: string, name: string) => boolean}
-   */
+  /** @type {(file: string, specifier: string, name: string) => boolean} */
   const isMissedPolyfill = (file, specifier, name) => {
     const patches = used.some((each) => app.mentions(each, name))
       ? task.lacking
       : [...task.patches];
     const text = patches.length > 0 ? app.textOf(file, specifier) : '';
-    return patches.some(
-      (patch) => text.includes(keyOfPatch(patch)) && text.includes(globalOfPatch(patch)),
-    );
+    return patches.some((patch) => mentionsPatch(text, patch));
   };
   for (const file of files) {
     if (task.loaded.has(file)) continue;

@@ -49,7 +49,8 @@ function loadIn(node, initOf) {
 }
 
 /**
- * The names that a pattern declares, each with the keys that lead to its value.
+ * The names that a pattern declares, each with the keys that lead to its value. In an assignment's
+ * pattern they may be members too.
  * @param {any} pattern
  * @param {(string | undefined)[]} path Undefined is a step that the text does not tell.
  * @returns {[identifier: any, path: (string | undefined)[]][]}
@@ -57,6 +58,7 @@ function loadIn(node, initOf) {
 function namesIn(pattern, path = []) {
   switch (pattern?.type) {
     case 'Identifier':
+    case 'MemberExpression':
       return [[pattern, path]];
     case 'ObjectPattern':
       return pattern.properties.flatMap((/** @type {any} */ each) =>

@@ -76,6 +76,20 @@ for (const [patch, use] of [
   };
 }
 
+WARNED['a polyfill that is called for its effect'] = {
+  'main.cjs': `require('seeded').install(4);
+    const fn = () => Math.random();
+    ${RUN}`,
+  'node_modules/seeded/index.js': 'exports.install = (seed) => { Math.random = () => seed; };',
+};
+
+WARNED['settings that are assigned by destructuring'] = {
+  'main.cjs': `const Decimal = require('decimal.js');
+    [, { digits: Decimal.precision = 3 }] = [0, {}];
+    const fn = () => new Decimal(1).div(3).toString();
+    ${RUN}`,
+};
+
 WARNED['a plugin that is imported for its effect'] = {
   'main.mjs': `import clock from 'clock';
     import 'clock-zones';
@@ -99,6 +113,16 @@ const REFUSED = {
       export const schemas = { name: z.string().min(await Promise.resolve(2)) };
       const fn = () => schemas.name.safeParse('a').success;
       ${RUN}`,
+  },
+  "a variant of a library, which the library's own objects point back at": {
+    'main.cjs': `const strict = require('schemas').variant(true);
+      strict.text();
+      const fn = () => strict.text();
+      ${RUN}`,
+    'node_modules/schemas/index.js': `const base = require('./base.js');
+      const make = (isStrict) => ({ variant: make, text() { base.root = this; return isStrict; } });
+      module.exports = make(false);`,
+    'node_modules/schemas/base.js': 'module.exports = new (class Schema { root = null; })();',
   },
   'a cache that the task fills': {
     'main.cjs': `const cache = new Map();
@@ -153,6 +177,21 @@ describe('edits', { concurrency: 2 }, () => {
         ${RUN}`,
     });
     assert.deepEqual(await runApp(main), SAME);
+  });
+
+  test('an export that is still null on the worker is refused, and not taken for the value', async () => {
+    const { error } = await runApp(
+      writeApp({
+        'main.cjs': `const formats = require('formats');
+          const format = formats.open();
+          const fn = () => format?.(1);
+          ${RUN}`,
+        'node_modules/formats/index.js':
+          'exports.current = null; exports.open = () => (exports.current = (n) => n + 1);',
+      }),
+    );
+    assert.equal(error.code, 'ERR_NEXUS_CAPTURE');
+    assert.match(error.message, /current, which a worker does not find there.*Nexus\.setup/);
   });
 
   test('under strict the call rejects, but for a line that is silenced', async () => {

@@ -111,9 +111,11 @@ async function loadOrigin(origin) {
     throw explain(error, specifier, true);
   }
   const value = followOrigin(exports, origin);
-  if (value !== undefined) return { value };
+  // A module may hold null or false in a place that the app fills later.
+  const isPlaceholder = !value && !Module.isBuiltin(specifier);
+  if (value !== undefined && !isPlaceholder) return { value };
   const name = [specifier, ...steps.map(String), ...(variable ? [variable] : [])].join(' → ');
-  const message = `The task uses ${name}, which a worker does not find there. Export it when the module loads, or pass it as an argument`;
+  const message = `The task uses ${name}, which a worker does not find there. Export it when the module loads, make it with Nexus.setup, or pass it as an argument`;
   throw new NexusError('ERR_NEXUS_CAPTURE', message);
 }
 
