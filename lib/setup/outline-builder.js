@@ -218,7 +218,7 @@ class Builder {
       case 'NewExpression':
         return this.#call(node, isDropped);
       case 'AssignmentExpression':
-        return this.#assign(node.left, node.right);
+        return this.#assign(node.left, node.right, ['??=', '||='].includes(node.operator));
       case 'UpdateExpression':
         return this.#assign(node.argument, undefined);
       case 'UnaryExpression':
@@ -318,9 +318,10 @@ class Builder {
   /**
    * @param {any} target
    * @param {any} source
+   * @param {boolean} [isLazy] Whether it only fills an empty target, and so gives what that holds.
    * @returns {Term}
    */
-  #assign(target, source) {
+  #assign(target, source, isLazy = false) {
     const name = source && this.#function === this.#outline.top ? exportedName(target) : undefined;
     if (name === '*' && source.type === 'ObjectExpression') {
       for (const each of source.properties) {
@@ -342,7 +343,7 @@ class Builder {
     if (owner && owner.type === 'object' && value.type === 'variable' && value.unit.isTop)
       owner.members.set(subject.key, value);
     this.#step('assign', subject, [value], true);
-    return value;
+    return isLazy && value.type === 'call' && value.isNew ? subject : value;
   }
 
   /**

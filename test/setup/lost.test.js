@@ -90,6 +90,18 @@ WARNED['settings that are assigned by destructuring'] = {
     ${RUN}`,
 };
 
+WARNED['a singleton that is made at first use'] = {
+  'main.mjs': `import { Prices } from './prices.mjs';
+    Prices.instance().rate = 2;
+    const fn = () => Prices.instance().rate;
+    ${RUN}`,
+  'prices.mjs': `export class Prices {
+      static #only;
+      rate = 1;
+      static instance() { return (Prices.#only ??= new Prices()); }
+    }`,
+};
+
 WARNED['a plugin that is imported for its effect'] = {
   'main.mjs': `import clock from 'clock';
     import 'clock-zones';
