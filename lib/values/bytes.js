@@ -258,4 +258,4 @@ function recycle({ bytes, start, end }) {
   if (bytes === spare && end === spareAt) spareAt = start;
 }
 
-module.exports = { Reader, Writer, copyBytes, isLatin1, recycle };
+module.exports = { ENCODINGS, Reader, Writer, copyBytes, isLatin1, recycle };

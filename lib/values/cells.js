@@ -5,7 +5,7 @@
 // text is the cells' strings joined, which V8 copies faster than a loop can.
 
 const { Buffer } = require('node:buffer');
-const { Reader, isLatin1 } = require('./bytes.js');
+const { ENCODINGS, Reader, isLatin1 } = require('./bytes.js');
 const { Tag } = require('./tags.js');
 
 /** The size of a block's cells in four bytes, and in one more whether its text is UTF-16. */
@@ -96,7 +96,7 @@ class CellWriter {
     if (this.#at + size > this.#bytes.length) this.#grow(size);
     this.#view.setUint32(this.#blockStart, this.#at - this.#blockStart - HEADER, true);
     this.#view.setUint8(this.#blockStart + 4, wide);
-    this.#at += this.#bytes.write(text, this.#at, size, wide ? 'utf16le' : 'latin1');
+    this.#at += this.#bytes.write(text, this.#at, size, ENCODINGS[wide]);
     this.#text = '';
   }
 

@@ -262,11 +262,10 @@ class Encoder {
   /** @param {unknown[]} array */
   #array(array) {
     // Listing an array's keys would make a string of each index. Its values give the count as well.
-    const items = Object.values(array);
-    if (items.length === array.length && !hasHole(array)) {
+    if (Object.values(array).length === array.length && !hasHole(array)) {
       const { exact, isDataOnly } = this.#linker;
-      const keys = exact || isDataOnly || this.#types.length > 0 ? undefined : columnsOf(items);
-      if (keys) return this.#rows(items, keys);
+      const keys = exact || isDataOnly || this.#types.length > 0 ? undefined : columnsOf(array);
+      if (keys) return this.#rows(array.toSpliced(0, 0), keys);
       this.#out.byte(Tag.LIST);
       this.list(array);
     } else {

@@ -31,8 +31,9 @@ function isPlain(item) {
  * @returns {string[] | undefined} The keys of its rows, if it is worth writing as rows.
  */
 function columnsOf(list) {
-  const keys =
-    list.length >= MIN_ROWS && isPlain(list[0]) ? Object.keys(/** @type {object} */ (list[0])) : [];
+  const first =
+    list.length >= MIN_ROWS ? Object.getOwnPropertyDescriptor(list, 0)?.value : undefined;
+  const keys = isPlain(first) ? Object.keys(first) : [];
   // The decoder assigns these keys, which for an inherited one could reach a setter.
   const isFit =
     keys.length > 0 && keys.length <= MAX_KEYS && !keys.some((key) => key in Object.prototype);

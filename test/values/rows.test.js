@@ -87,6 +87,15 @@ test('rows within rows count towards the limit on depth', () => {
   assert.throws(() => copy(nest(501)), { code: 'ERR_NEXUS_TOO_LARGE' });
 });
 
+test('rows keep their places in a list with a hidden item and a named property', () => {
+  const rows = Object.assign(
+    rowsOf((id) => ({ id })),
+    { total: 300 },
+  );
+  Object.defineProperty(rows, 5, { enumerable: false });
+  assert.deepEqual([...copy(rows)], [...rows]);
+});
+
 test('a getter is read once, even if it changes its row', () => {
   let reads = 0;
   const rows = rowsOf(() => ({
