@@ -76,15 +76,6 @@ function nameOfPatch(patch) {
   return keyOfPatch(patch) === 'constructor' ? globalOfPatch(patch) : keyOfPatch(patch);
 }
 
-/**
- * Whether a package may be what makes a patch. A polyfill names the member and the global that gets it.
- * @param {string} text That of the package's main file.
- * @param {string} patch
- */
-function mentionsPatch(text, patch) {
-  return text.includes(keyOfPatch(patch)) && text.includes(globalOfPatch(patch));
-}
-
 /** @type {string[] | undefined} */
 let atFirstTask;
 
@@ -99,7 +90,6 @@ module.exports = {
   globalOfPatch,
   keyOfPatch,
   knownPatches,
-  mentionsPatch,
   nameOfPatch,
   patchedMembers,
 };

@@ -7,6 +7,7 @@ const { createRequire, isBuiltin } = require('node:module');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { fileOf, packageNamed, packageOf, readSource } = require('../capture/files.js');
+const { globalOfPatch, keyOfPatch } = require('../capture/patches.js');
 const { Outline, outlineOf } = require('./outline.js');
 
 /** @typedef {{ file: string, package?: undefined } | { package: string, file?: undefined }} Target */
@@ -30,6 +31,8 @@ class App {
   #importers = new Map();
   /** @type {Map<string, any>} */
   #manifests = new Map();
+  /** @type {Map<string, string>} The texts of packages' files, by importer and specifier. */
+  #texts = new Map();
 
   /** @param {string} file */
   outline(file) {
@@ -121,12 +124,20 @@ class App {
   }
 
   /**
-   * The text of the file that a specifier leads to.
+   * Whether the file that a specifier leads to may be what makes one of some patches. A polyfill
+   * names the member and the global that gets it.
    * @param {string} from
    * @param {string} specifier
+   * @param {readonly string[]} patches
    */
-  textOf(from, specifier) {
-    return readSource(findFile(from, specifier) ?? '') ?? '';
+  mayPatch(from, specifier, patches) {
+    if (patches.length === 0) return false;
+    const key = `${from}\0${specifier}`;
+    const text = this.#texts.get(key) ?? readSource(findFile(from, specifier) ?? '') ?? '';
+    this.#texts.set(key, text);
+    return patches.some(
+      (patch) => text.includes(keyOfPatch(patch)) && text.includes(globalOfPatch(patch)),
+    );
   }
 
   /**

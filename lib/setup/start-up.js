@@ -3,7 +3,7 @@
 // Walks the code that the app runs as it starts and that workers do not run, and finds the
 // statements whose purpose is an effect on something that a task uses.
 
-const { globalOfPatch, keyOfPatch, mentionsPatch } = require('../capture/patches.js');
+const { globalOfPatch, keyOfPatch } = require('../capture/patches.js');
 const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
 
 /** @import { App } from './app.js' */
@@ -182,17 +182,6 @@ class StartUp {
   }
 
   /**
-   * Whether calling a package may be what makes a patch that the task would miss, as a `shim()` does.
-   * @param {string} name
-   * @param {string} file One that imports it.
-   */
-  #mayPatch(name, file) {
-    const { patches } = this.#task;
-    const text = patches.size > 0 ? this.#app.textOf(file, name) : '';
-    return [...patches].some((patch) => mentionsPatch(text, patch));
-  }
-
-  /**
    * Whether a value is one of the language's own objects, with a patch that the task would miss.
    * @param {Trace} trace
    * @param {string} [key] The member that is changed, if that is known.
@@ -332,7 +321,8 @@ class StartUp {
     const isPlugin =
       callee.package && !callee.package.startsWith('node:') && !isOrdinary(callee.package);
     if (!isPlugin || (callee.madeBy && callee.keys.length > 0)) return false;
-    if (this.#mayPatch(callee.package ?? '', file)) return true;
+    // A polyfill may wait to be called, as with `shim()`.
+    if (this.#app.mayPatch(file, callee.package ?? '', [...this.#task.patches])) return true;
     const given = args.flatMap((arg) => [arg, ...this.#membersOf(arg)]);
     return given.some(
       (arg) =>

@@ -5,7 +5,7 @@
 
 const { pathToFileURL } = require('node:url');
 const { packageOf } = require('../capture/files.js');
-const { METADATA_READERS, mentionsPatch, nameOfPatch } = require('../capture/patches.js');
+const { METADATA_READERS, nameOfPatch } = require('../capture/patches.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
 const { App } = require('./app.js');
 const { readConstants } = require('./constants.js');
@@ -183,8 +183,7 @@ function findLost(app, task, files, isSetup) {
     const patches = used.some((each) => app.mentions(each, name))
       ? task.lacking
       : [...task.patches];
-    const text = patches.length > 0 ? app.textOf(file, specifier) : '';
-    return patches.some((patch) => mentionsPatch(text, patch));
+    return app.mayPatch(file, specifier, patches);
   };
   for (const file of files) {
     if (task.loaded.has(file)) continue;
