@@ -9,7 +9,8 @@ const { chainOf } = require('./terms.js');
 const { NO_CONTEXT, Tracer } = require('./tracer.js');
 
 /** @import { App } from './app.js' */
-/** @import { Spot, StartUp, Task } from './start-up.js' */
+/** @import { Needs, Task } from './needs.js' */
+/** @import { Spot } from './start-up.js' */
 /** @import { Term, Unit } from './terms.js' */
 
 /** These hold the compilers' own helpers, which stand among the decorators. */
@@ -25,16 +26,16 @@ function isRegistry({ name, term }) {
  * Whether a task shares a package or a registry with a decorator.
  * @param {App} app
  * @param {Task} task
- * @param {StartUp} startUp
+ * @param {Needs} needs
  * @param {string} file
  * @param {Term} decorator
  */
-function isReliedOn(app, task, startUp, file, decorator) {
+function isReliedOn(app, task, needs, file, decorator) {
   const reach = new Reach(app);
   reach.addTerm(file, decorator.type === 'call' ? decorator.callee : decorator);
   const packages = [...reach.packages, new Tracer(app).trace(file, decorator, NO_CONTEXT).package];
   return (
-    packages.some((name) => !HELPERS.includes(name ?? '') && startUp.usesPackage(name)) ||
+    packages.some((name) => !HELPERS.includes(name ?? '') && needs.usesPackage(name)) ||
     [...reach.units.keys()].some((unit) => isRegistry(unit) && task.reach.units.has(unit))
   );
 }
@@ -44,10 +45,10 @@ function isReliedOn(app, task, startUp, file, decorator) {
  * with the class itself.
  * @param {App} app
  * @param {Task} task
- * @param {StartUp} startUp
+ * @param {Needs} needs
  * @returns {(Spot & { className: string })[]} The place of each class.
  */
-function findDecoratedCopies(app, task, startUp) {
+function findDecoratedCopies(app, task, needs) {
   const tracer = new Tracer(app);
   /** @type {Map<Term, Spot & { className: string }>} */
   const found = new Map();
@@ -63,7 +64,7 @@ function findDecoratedCopies(app, task, startUp) {
         continue;
       if (
         task.readsMetadata ||
-        list.items.some((each) => isReliedOn(app, task, startUp, file, each))
+        list.items.some((each) => isReliedOn(app, task, needs, file, each))
       ) {
         const [start] = term.range;
         found.set(term, { file, range: [start, start], className: root.unit.name });

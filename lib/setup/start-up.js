@@ -3,63 +3,26 @@
 // Walks the code that the app runs as it starts and that workers do not run, and finds the
 // statements whose purpose is an effect on something that a task uses.
 
-const { globalOfPatch, keyOfPatch } = require('../capture/patches.js');
+const {
+  CONFIGURING,
+  ITERATING,
+  LISTENING,
+  LOGGING,
+  MUTATING,
+  NOT_CONFIGURING,
+  RECURRING,
+  REQUEST_NAMES,
+  STARTING,
+  WAITING,
+  isOrdinary,
+} = require('./names.js');
 const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
 
 /** @import { App } from './app.js' */
-/** @import { Reach } from './reach.js' */
-/** @import { FunctionTerm, Range, Step, Term } from './terms.js' */
+/** @import { Needs, Task } from './needs.js' */
+/** @import { FunctionTerm, Range, Step } from './terms.js' */
 /** @import { Context, Trace } from './tracer.js' */
 /** @typedef {{ file: string, range: Range, inner?: Range | undefined }} Spot See `Step`. */
-
-/**
- * What a task has on a worker.
- * @typedef {object} Task
- * @property {Reach} reach
- * @property {Set<string>} packages Those that the task or any set-up names.
- * @property {Set<string>} loaded The app's files that the worker loads.
- * @property {Set<string>} setups The file and line of each set-up whose result it uses.
- * @property {Map<Term, string>} copied The functions and classes that are copied, each with its file.
- * @property {boolean} readsMetadata Whether its code calls `Reflect.getMetadata` or the like.
- * @property {string[]} lacking The patches to the language's own objects that the worker lacks.
- * @property {Set<string>} patches Those of them that its code names.
- * @property {Set<string>} copies The file and name of each variable whose value is copied.
- */
-
-/** @param {string} words */
-const setOf = (words) => new Set(words.split(' '));
-
-/** Using these is no set-up, whatever is done with them. */
-const ORDINARY = setOf(
-  `${NEXUS} express pino winston bunyan debug loglevel log4js morgan consola signale @opentelemetry/api`,
-);
-/**
- * NestJS has many packages, and its app is as little a task's business as Express's is.
- * @param {string} name
- */
-const isOrdinary = (name) => ORDINARY.has(name) || name.startsWith('@nestjs/');
-const LOGGING = setOf('log trace debug verbose info notice warn warning error fatal silly http');
-/** These are called to check something or to send it somewhere. */
-const NOT_CONFIGURING = setOf(
-  'parse parseAsync validate validateSync validateAsync assert attempt toFile writeFile pipe emit end close',
-);
-/** These methods call their callback now, or once. */
-const ITERATING = setOf('forEach each map flatMap filter reduce times');
-const WAITING = setOf('then catch finally');
-const STARTING = setOf('listen serve once connect');
-/** These call theirs for each request, event or tick. */
-const RECURRING = setOf(
-  'get post put patch delete head options all use route param createServer setInterval',
-);
-const LISTENING = setOf('on addListener');
-const REQUEST_NAMES = setOf('req request ctx _req _request');
-/** These change their first argument. */
-const MUTATING = setOf(
-  'assign defineProperty defineProperties setPrototypeOf set merge defaults defaultsDeep extend',
-);
-/** A call of a package's function by one of these names is set-up even if its result is kept. */
-const CONFIGURING =
-  /^(config(ure)?|init|use|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
 
 /** Start-up code is followed through so many calls, and for so many steps in all. */
 const MAX_DEPTH = 12;
@@ -84,18 +47,19 @@ class StartUp {
   #later = [];
   /** @type {'start-up' | 'later'} The code that is being walked. */
   #phase = 'start-up';
-  /** @type {Map<string, boolean>} */
-  #packages = new Map();
   #app;
+  #needs;
   #task;
   #tracer;
 
   /**
    * @param {App} app
    * @param {Task} task
+   * @param {Needs} needs
    */
-  constructor(app, task) {
+  constructor(app, task, needs) {
     this.#app = app;
+    this.#needs = needs;
     this.#task = task;
     this.#tracer = new Tracer(app);
   }
@@ -145,70 +109,9 @@ class StartUp {
     const isNamedSo = (CONFIGURING.test(method) && method !== 'locale') || method === 'extend';
     return (
       !madeBy &&
-      this.usesPackage(name) &&
+      this.#needs.usesPackage(name) &&
       (type === 'assign' || (isNamedSo && !name?.startsWith('lodash')))
     );
-  }
-
-  /**
-   * Whether a task uses a package, or one that shares its state.
-   * @param {string | undefined} name
-   */
-  usesPackage(name) {
-    if (!name || isOrdinary(name) || name.startsWith('node:')) return false;
-    if (!this.#packages.has(name)) {
-      const app = this.#app;
-      const used = [...this.#task.reach.packages].filter(
-        (each) => !each.startsWith('node:') && !isOrdinary(each),
-      );
-      this.#packages.set(
-        name,
-        used.some(
-          (each) => each === name || app.isPluginOf(each, name) || app.isPluginOf(name, each),
-        ),
-      );
-    }
-    return this.#packages.get(name) === true;
-  }
-
-  /**
-   * Whether the task would miss an assignment to a global. One of the language's own classes counts
-   * if what replaced it has a member that the task uses.
-   * @param {string} name
-   */
-  #usesGlobal(name) {
-    const { reach, patches } = this.#task;
-    return reach.globals.has(name) || [...patches].some((patch) => globalOfPatch(patch) === name);
-  }
-
-  /**
-   * Whether a value is one of the language's own objects, with a patch that the task would miss.
-   * @param {Trace} trace
-   * @param {string} [key] The member that is changed, if that is known.
-   */
-  #isPatched({ global, keys }, key) {
-    const owner = [global, ...keys].join('.');
-    return [...this.#task.patches].some(
-      (patch) => patch === `${owner}.${key ?? keyOfPatch(patch)}`,
-    );
-  }
-
-  /**
-   * Whether a change to a value on the main thread is one that the task would miss.
-   * @param {Trace} trace
-   * @param {string} file Where the change is made.
-   * @param {string} [key] The member that is changed.
-   */
-  #isUsed({ package: name, madeBy, holders, module, keys, setup }, file, key) {
-    const { reach, setups, copies, loaded } = this.#task;
-    if (name && (isOrdinary(name) || (name.startsWith('node:') && !madeBy))) return false;
-    if (holders.some((unit) => reach.units.has(unit)) || (setup && setups.has(setup))) return true;
-    if (module && !name) return reach.hasName(module, keys[0] ?? key);
-    if (!this.usesPackage(name) || madeBy === 'new') return false;
-    // What a function of the task's modules makes for itself is its own, and a copy has its changes.
-    const isApart =
-      holders.length === 0 ? loaded.has(file) : copies.has(`${file}:${holders[0].name}`);
-    return !(madeBy && isApart);
   }
 
   /**
@@ -249,20 +152,20 @@ class StartUp {
     const { subject } = step;
     const { reach } = this.#task;
     if (step.type === 'load')
-      return this.usesPackage(this.#tracer.trace(file, subject, context).package);
+      return this.#needs.usesPackage(this.#tracer.trace(file, subject, context).package);
     if (step.type !== 'assign') return this.#isLostCall(file, step, context, blamed);
     if (subject.type === 'variable') return reach.units.has(subject.unit);
-    if (subject.type === 'global') return this.#usesGlobal(subject.name);
+    if (subject.type === 'global') return this.#needs.usesGlobal(subject.name);
     if (subject.type !== 'member') return false;
     const object = this.#tracer.trace(file, subject.object, context);
     if (object.keys.length === 0 && (object.global === 'global' || object.global === 'globalThis'))
-      return this.#usesGlobal(subject.key ?? '');
-    if (this.#isPatched(object, subject.key)) return true;
+      return this.#needs.usesGlobal(subject.key ?? '');
+    if (this.#needs.isPatched(object, subject.key)) return true;
     const isOwnExports =
       object.global === 'exports' || (object.global === 'module' && object.keys[0] === 'exports');
     return isOwnExports
       ? reach.hasName(file, subject.key)
-      : this.#isUsed(object, file, subject.key);
+      : this.#needs.isUsed(object, file, subject.key);
   }
 
   /**
@@ -307,16 +210,21 @@ class StartUp {
           ? step.args.length === 1 && step.args[0].type === 'object'
           : args.length > 0 || name === 'init';
       return (
-        CONFIGURING.test(name) && isGiven && !callee.madeBy && this.usesPackage(callee.package)
+        CONFIGURING.test(name) &&
+        isGiven &&
+        !callee.madeBy &&
+        this.#needs.usesPackage(callee.package)
       );
     }
     if (NOT_CONFIGURING.has(name) && callee.package) return false;
     if (callee.global === 'Reflect' && name === 'defineMetadata')
-      return this.#missesMetadataOf(args[2], file);
+      return this.#needs.missesMetadataOf(args[2], file);
     const isGeneric = callee.global !== undefined || callee.package?.startsWith('lodash');
     if (isGeneric && MUTATING.has(name))
-      return args.length > 0 && (this.#isPatched(args[0]) || this.#isUsed(args[0], file));
-    if (this.#isUsed(callee, file)) return true;
+      return (
+        args.length > 0 && (this.#needs.isPatched(args[0]) || this.#needs.isUsed(args[0], file))
+      );
+    if (this.#needs.isUsed(callee, file)) return true;
     // A plugin of another package is handed the module that it extends.
     const isPlugin =
       callee.package && !callee.package.startsWith('node:') && !isOrdinary(callee.package);
@@ -328,7 +236,7 @@ class StartUp {
       (arg) =>
         (arg.setup ||
           (arg.package && (arg.madeBy || arg.keys.length <= 1) && arg.holders.length > 0)) &&
-        this.#isUsed(arg, file),
+        this.#needs.isUsed(arg, file),
     );
   }
 
@@ -338,23 +246,6 @@ class StartUp {
     return term?.type === 'object'
       ? [...term.members.keys()].map((key) => this.#tracer.member(trace, key))
       : [];
-  }
-
-  /**
-   * Whether the task would miss the metadata that a value is given. A copy has none of it.
-   * @param {Trace | undefined} target
-   * @param {string} file
-   */
-  #missesMetadataOf(target, file) {
-    const { copied, reach, readsMetadata } = this.#task;
-    const isRead =
-      readsMetadata ||
-      [...reach.packages].some(
-        (name) => !isOrdinary(name) && this.#app.mentions(name, 'reflect-metadata'),
-      );
-    if (!target || !isRead) return false;
-    const { code } = target.keys.at(-1) === 'prototype' && target.self ? target.self : target;
-    return (code !== undefined && copied.has(code.term)) || this.#isUsed(target, file);
   }
 
   /**

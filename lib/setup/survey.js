@@ -10,13 +10,15 @@ const { clearTimeout, setTimeout } = require('../timers.js');
 const { App } = require('./app.js');
 const { readConstants } = require('./constants.js');
 const { findDecoratedCopies } = require('./decorators.js');
+const { Needs } = require('./needs.js');
 const { Reach } = require('./reach.js');
 const { StartUp } = require('./start-up.js');
 
 /** @import { Statement } from '../capture/edit.js' */
 /** @import { Constant } from './constants.js' */
+/** @import { Task } from './needs.js' */
 /** @import { Main } from './reporter.js' */
-/** @import { Spot, Task } from './start-up.js' */
+/** @import { Spot } from './start-up.js' */
 /** @import { Load } from './terms.js' */
 
 /**
@@ -172,7 +174,8 @@ function statementAt(app, { file, range: [start, end], inner }) {
  * @returns {Omit<Answer, 'constants'>}
  */
 function findLost(app, task, files, isSetup) {
-  const startUp = new StartUp(app, task);
+  const needs = new Needs(app, task);
+  const startUp = new StartUp(app, task, needs);
   /** @type {Answer['imports']} */
   const imports = [];
   /** @type {Spot[]} */
@@ -219,7 +222,7 @@ function findLost(app, task, files, isSetup) {
   const lost = [...plugins, ...startUp.found.values()].flatMap(
     (spot) => statementAt(app, spot) ?? [],
   );
-  const classes = (isSetup ? [] : findDecoratedCopies(app, task, startUp)).flatMap((spot) => {
+  const classes = (isSetup ? [] : findDecoratedCopies(app, task, needs)).flatMap((spot) => {
     const statement = statementAt(app, spot);
     return statement ? [{ ...statement, className: spot.className }] : [];
   });

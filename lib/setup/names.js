@@ -1,0 +1,55 @@
+'use strict';
+
+// What the name of a package or a method says about a call. The search for lost set-up runs no code,
+// so names are its evidence of what a call is for.
+
+const { NEXUS } = require('./tracer.js');
+
+/** @param {string} words */
+const setOf = (words) => new Set(words.split(' '));
+
+/** Using these is no set-up, whatever is done with them. */
+const ORDINARY = setOf(
+  `${NEXUS} express pino winston bunyan debug loglevel log4js morgan consola signale @opentelemetry/api`,
+);
+/**
+ * NestJS has many packages, and its app is as little a task's business as Express's is.
+ * @param {string} name
+ */
+const isOrdinary = (name) => ORDINARY.has(name) || name.startsWith('@nestjs/');
+const LOGGING = setOf('log trace debug verbose info notice warn warning error fatal silly http');
+/** These are called to check something or to send it somewhere. */
+const NOT_CONFIGURING = setOf(
+  'parse parseAsync validate validateSync validateAsync assert attempt toFile writeFile pipe emit end close',
+);
+/** These methods call their callback now, or once. */
+const ITERATING = setOf('forEach each map flatMap filter reduce times');
+const WAITING = setOf('then catch finally');
+const STARTING = setOf('listen serve once connect');
+/** These call theirs for each request, event or tick. */
+const RECURRING = setOf(
+  'get post put patch delete head options all use route param createServer setInterval',
+);
+const LISTENING = setOf('on addListener');
+const REQUEST_NAMES = setOf('req request ctx _req _request');
+/** These change their first argument. */
+const MUTATING = setOf(
+  'assign defineProperty defineProperties setPrototypeOf set merge defaults defaultsDeep extend',
+);
+/** A call of a package's function by one of these names is set-up even if its result is kept. */
+const CONFIGURING =
+  /^(config(ure)?|init|use|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
+
+module.exports = {
+  CONFIGURING,
+  ITERATING,
+  LISTENING,
+  LOGGING,
+  MUTATING,
+  NOT_CONFIGURING,
+  RECURRING,
+  REQUEST_NAMES,
+  STARTING,
+  WAITING,
+  isOrdinary,
+};
