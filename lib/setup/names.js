@@ -38,7 +38,7 @@ const MUTATING = setOf(
 );
 /** A call of a package's function by one of these names is set-up even if its result is kept. */
 const CONFIGURING =
-  /^(config(ure)?|init|use|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
+  /^(config(ure)?|init|use|seed|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
 
 module.exports = {
   CONFIGURING,

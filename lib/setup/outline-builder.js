@@ -10,7 +10,7 @@ const { UNKNOWN, arrayOf, memberOf, newUnit } = require('./terms.js');
 
 /** @import { Binding } from '../syntax/scopes.js' */
 /** @import { Outline } from './outline.js' */
-/** @import { Load, Range, Step, Term, Unit } from './terms.js' */
+/** @import { Load, Loop, Range, Step, Term, Unit } from './terms.js' */
 
 class Builder {
   /** @type {Map<any, Binding | undefined>} */
@@ -25,6 +25,8 @@ class Builder {
   #inner;
   /** @type {Term} */
   #self = UNKNOWN;
+  /** @type {readonly Loop[]} */
+  #loops = [];
   #function;
   #outline;
   #top;
@@ -141,12 +143,25 @@ class Builder {
     if (node.type === 'ExpressionStatement') this.#value(node.expression, true);
     else if (node.type === 'VariableDeclaration')
       for (const each of node.declarations) this.#declare(each);
+    else if (node.type === 'ForOfStatement' && node.left.declarations) this.#loop(node);
     else if (node.type === 'ReturnStatement' && node.argument) {
       const returned = this.#value(node.argument);
       this.#function.returned ??= returned;
     } else if (node.id) this.#value(node);
     else eachChild(node, (child) => this.#visit(child));
     this.#statement = outer;
+  }
+
+  /** @param {any} statement */
+  #loop({ left, right, body }) {
+    const [outer, element] = [this.#loops, newUnit('', false)];
+    const list = this.#value(right);
+    for (const [name, path] of namesIn(left.declarations[0].id))
+      this.#unit(name).term = memberOf({ type: 'variable', unit: element }, path);
+    this.#visit(left);
+    this.#loops = [...outer, { element, list }];
+    this.#visit(body);
+    this.#loops = outer;
   }
 
   /** @param {any} declarator */
@@ -208,6 +223,8 @@ class Builder {
           ? { type: 'variable', unit: this.#unit(binding.identifier) }
           : { type: 'global', name: node.name };
       }
+      case 'Literal':
+        return typeof node.value === 'string' ? { type: 'unknown', text: node.value } : UNKNOWN;
       case 'ThisExpression':
         return { type: 'this', owner: this.#self };
       case 'MemberExpression':
@@ -286,6 +303,7 @@ class Builder {
       isDropped,
       range: this.#statement,
       inner: this.#inner,
+      loops: this.#loops,
     });
   }
 
@@ -380,7 +398,7 @@ class Builder {
    */
   #definition(node) {
     const unit = node.id && this.#unit(node.id);
-    const [reads, outer, inner] = [this.#reads, this.#function, this.#inner];
+    const [reads, outer, inner, loops] = [this.#reads, this.#function, this.#inner, this.#loops];
     if (unit?.isTop) this.#reads = unit.reads;
     /** @type {Term} */
     let term;
@@ -395,7 +413,7 @@ class Builder {
         returned: undefined,
         range: [node.start, node.end],
       };
-      this.#function = term;
+      [this.#function, this.#loops] = [term, []];
       if (!(unit?.isTop && this.#isDead(unit.name, node))) this.#outline.functions.push(term);
       for (const each of node.params) if (each.type !== 'Identifier') this.#value(each);
       this.#inner = node.expression ? [node.body.start, node.body.end] : undefined;
@@ -407,7 +425,7 @@ class Builder {
       term = Object.assign(this.#members(node.body.body), { range: [node.start, node.end] });
     }
     this.#outline.definitions.set(node.start, term);
-    [this.#reads, this.#function, this.#inner] = [reads, outer, inner];
+    [this.#reads, this.#function, this.#inner, this.#loops] = [reads, outer, inner, loops];
     if (!unit) return term;
     unit.term = term;
     return { type: 'variable', unit };

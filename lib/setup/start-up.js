@@ -20,7 +20,7 @@ const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
 
 /** @import { App } from './app.js' */
 /** @import { Needs, Task } from './needs.js' */
-/** @import { FunctionTerm, Range, Step } from './terms.js' */
+/** @import { FunctionTerm, Range, Step, Term } from './terms.js' */
 /** @import { Context, Trace } from './tracer.js' */
 /** @typedef {{ file: string, range: Range, inner?: Range | undefined }} Spot See `Step`. */
 
@@ -33,6 +33,20 @@ const MAX_VISITS = 20;
 /** @param {FunctionTerm} fn */
 function isHandler(fn) {
   return fn.parameters.some(([first]) => REQUEST_NAMES.has(first?.[0].name));
+}
+
+/** @param {Trace} trace */
+function isGlobalObject({ global, keys }) {
+  return keys.length === 0 && (global === 'global' || global === 'globalThis');
+}
+
+/**
+ * The keys that a call such as `Object.assign` or `Object.defineProperty` gives its first argument.
+ * @param {Term | undefined} second Its second argument.
+ */
+function keysGivenBy(second) {
+  if (second?.type === 'object') return [...second.members.keys()];
+  return second?.type === 'unknown' ? [second.text] : [];
 }
 
 class StartUp {
@@ -127,17 +141,15 @@ class StartUp {
     this.#visits.set(fn, visits + 1);
     this.#stack.push(fn);
     for (const step of fn.steps) {
-      if (++this.#steps > MAX_STEPS) break;
+      if (this.#steps > MAX_STEPS) break;
       const isReturned = fn.returned?.type === 'call' && fn.returned.callee === step.subject;
       const spot = blamed ?? { file, range: step.range, inner: step.inner };
-      const isLost = this.#isLost(
-        file,
-        isDropped && isReturned ? { ...step, isDropped } : step,
-        context,
-        blamed,
-      );
-      if (isLost && this.#phase === 'start-up')
-        this.found.set(`${spot.file}:${spot.range[0]}`, spot);
+      const taken = isDropped && isReturned ? { ...step, isDropped } : step;
+      for (const each of this.#tracer.contextsIn(file, step.loops, context)) {
+        this.#steps++;
+        if (this.#isLost(file, taken, each, blamed) && this.#phase === 'start-up')
+          this.found.set(`${spot.file}:${spot.range[0]}`, spot);
+      }
     }
     this.#stack.pop();
   }
@@ -158,8 +170,7 @@ class StartUp {
     if (subject.type === 'global') return this.#needs.usesGlobal(subject.name);
     if (subject.type !== 'member') return false;
     const object = this.#tracer.trace(file, subject.object, context);
-    if (object.keys.length === 0 && (object.global === 'global' || object.global === 'globalThis'))
-      return this.#needs.usesGlobal(subject.key ?? '');
+    if (isGlobalObject(object)) return this.#needs.usesGlobal(subject.key ?? '');
     if (this.#needs.isPatched(object, subject.key)) return true;
     const isOwnExports =
       object.global === 'exports' || (object.global === 'module' && object.keys[0] === 'exports');
@@ -220,6 +231,8 @@ class StartUp {
     if (callee.global === 'Reflect' && name === 'defineMetadata')
       return this.#needs.missesMetadataOf(args[2], file);
     const isGeneric = callee.global !== undefined || callee.package?.startsWith('lodash');
+    if (isGeneric && MUTATING.has(name) && args[0] && isGlobalObject(args[0]))
+      return keysGivenBy(step.args[1]).some((key) => key && this.#needs.usesGlobal(key));
     if (isGeneric && MUTATING.has(name))
       return (
         args.length > 0 && (this.#needs.isPatched(args[0]) || this.#needs.isUsed(args[0], file))
@@ -278,17 +291,24 @@ class StartUp {
         this.#task.copied.has(code.term) ||
         arg.holders.some((unit) => this.#task.reach.units.has(unit));
       if (isHandler(code.term) || isTasks) continue;
-      // The callback of `import('x').then(…)` is given the module.
-      const given = name === 'then' && callee.self && !callee.self.madeBy ? [callee.self] : [];
       const isDropped = step.isDropped && !['filter', 'reduce'].includes(name);
-      this.#walk(
-        code.file,
-        code.term,
-        this.#tracer.contextOf({ ...arg, self: undefined }, given),
-        blamed,
-        isDropped,
-      );
+      for (const given of this.#argumentsOfCallback(name, callee.self)) {
+        const context = this.#tracer.contextOf({ ...arg, self: undefined }, given);
+        this.#walk(code.file, code.term, context, blamed, isDropped);
+      }
     }
+  }
+
+  /**
+   * @param {string} method
+   * @param {Trace | undefined} self The object that it is called on.
+   * @returns {Trace[][]} The arguments of each call that it makes of its callback.
+   */
+  #argumentsOfCallback(method, self) {
+    // The callback of `import('x').then(…)` is given the module.
+    if (self && method === 'then' && !self.madeBy) return [[self]];
+    const isOverElements = ['forEach', 'map', 'flatMap'].includes(method);
+    return self && isOverElements ? this.#tracer.elementsOf(self).map((each) => [each]) : [[]];
   }
 }
 

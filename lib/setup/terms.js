@@ -6,8 +6,9 @@
 
 /**
  * Where an expression's value comes from. An `object` is also a class, with all its members and
- * its `range`. An array is `unknown`, but has those of its `items` that are not.
- * @typedef {{ type: 'unknown', items?: Term[] }
+ * its `range`. An array is `unknown`, but has those of its `items` that are not, and a string
+ * has its `text`.
+ * @typedef {{ type: 'unknown', items?: Term[], text?: string }
  *   | { type: 'import', specifier: string }
  *   | { type: 'global', name: string }
  *   | { type: 'variable', unit: Unit }
@@ -36,6 +37,12 @@
  * @property {boolean} isDropped Whether nothing uses its result.
  * @property {Range} range That of the statement around it.
  * @property {Range | undefined} inner That of the arrow function's expression around it, if there is one.
+ * @property {readonly Loop[]} loops Those around it in its function, the outermost first.
+ */
+
+/**
+ * A `for…of` loop. Its variables come from `element`, which stands for each of the list's in turn.
+ * @typedef {{ element: Unit, list: Term }} Loop
  */
 
 /**

@@ -3,7 +3,7 @@
 // Follows an expression back through variables, exports and calls to what its value belongs to.
 
 /** @import { App } from './app.js' */
-/** @import { Term, Unit } from './terms.js' */
+/** @import { Loop, Term, Unit } from './terms.js' */
 
 /**
  * What is known of a value.
@@ -17,11 +17,14 @@
  * @property {{ file: string, term: Term, context: Context }} [code] Its function, class or object.
  * @property {Trace} [self] The object that it was read from.
  * @property {string} [setup] The file and line of the set-up that it comes from.
+ * @property {() => Trace[]} [elements] Those of a list, if the text tells them.
  */
 
 /** @typedef {{ values: Map<Unit, Trace>, self?: Trace | undefined }} Context What a call was given. */
 
 const MAX_DEPTH = 40;
+/** A longer list is data, and only its start is followed. */
+const MAX_ELEMENTS = 50;
 const NEXUS = 'nexus-parallel';
 
 /** @type {Context} */
@@ -38,6 +41,14 @@ function heldBy(trace, holders) {
   return holders.length === 0
     ? trace
     : { ...trace, holders: [...new Set([...holders, ...trace.holders])] };
+}
+
+/**
+ * @param {() => Trace[]} elements
+ * @returns {Trace}
+ */
+function listOf(elements) {
+  return { ...NOTHING, elements };
 }
 
 /**
@@ -100,8 +111,10 @@ class Tracer {
         return this.member(this.trace(file, term.object, context), term.key);
       case 'call':
         return this.#result(file, term, context);
-      case 'unknown':
-        return NOTHING;
+      case 'unknown': {
+        const items = term.items?.slice(0, MAX_ELEMENTS);
+        return items ? listOf(() => items.map((each) => this.trace(file, each, context))) : NOTHING;
+      }
       default:
         return { ...NOTHING, code: { file, term, context } };
     }
@@ -158,13 +171,67 @@ class Tracer {
     }
     // For CommonJS, the default export is the module.
     if (key === 'default' && keys.length === 0 && (module || object.package)) return object;
+    const [only, other] = key === undefined ? (object.elements?.() ?? []) : [];
+    if (only && !other) return heldBy(only, object.holders);
     const inner = code?.term.type === 'object' ? memberIn(code.term.members, key) : undefined;
-    if (!inner || !code) return { ...object, code: undefined, keys: [...keys, key], self: object };
+    if (!inner || !code)
+      return {
+        ...object,
+        code: undefined,
+        elements: undefined,
+        keys: [...keys, key],
+        self: object,
+      };
     return {
       setup: object.setup,
       ...heldBy(this.trace(code.file, inner, code.context), object.holders),
       self: object,
     };
+  }
+
+  /**
+   * What a loop over a value is given. Nothing is known of the elements that a package makes.
+   * @param {Trace} list
+   * @returns {Trace[]} At least one.
+   */
+  elementsOf(list) {
+    const known = list.elements?.().map((each) => heldBy(each, list.holders)) ?? [];
+    if (known.length > 0) return known;
+    return [list.madeBy && list.package ? NOTHING : this.member(list, undefined)];
+  }
+
+  /**
+   * @param {Trace} object
+   * @returns {Trace[]} Its members, as `Object.values` gives them.
+   */
+  #valuesOf(object) {
+    const { code, module, keys } = object;
+    const exported = module && keys.length === 0 ? this.#app.outline(module).exports : new Map();
+    const names = [...(code?.term.type === 'object' ? code.term.members : exported).keys()];
+    return names.length > 0 && !names.includes('*')
+      ? names.slice(0, MAX_ELEMENTS).map((name) => this.member(object, name))
+      : this.elementsOf(object);
+  }
+
+  /**
+   * The contexts in which the body of some nested loops runs.
+   * @param {string} file
+   * @param {readonly Loop[]} loops
+   * @param {Context} context That of the code around them.
+   */
+  contextsIn(file, loops, context) {
+    let contexts = [context];
+    for (const { element, list } of loops) {
+      contexts = contexts
+        .flatMap((outer) =>
+          this.elementsOf(this.trace(file, list, outer)).map((each) => ({
+            ...outer,
+            values: new Map(outer.values).set(element, each),
+          })),
+        )
+        .slice(0, MAX_ELEMENTS);
+    }
+    return contexts;
   }
 
   /**
@@ -206,6 +273,15 @@ class Tracer {
       call.args[0]
     )
       return this.trace(file, call.args[0], context);
+    if (callee.global === 'Object' && ['values', 'entries'].includes(callee.keys[0] ?? '')) {
+      const object = call.args[0] ? this.trace(file, call.args[0], context) : NOTHING;
+      // Of an entry, only the value is of interest.
+      return listOf(() =>
+        this.#valuesOf(object).map((each) =>
+          callee.keys[0] === 'values' ? each : listOf(() => [each]),
+        ),
+      );
+    }
     if (call.isNew)
       return code ? { ...NOTHING, code } : { ...NOTHING, package: callee.package, madeBy: 'new' };
     if (code?.term.type === 'function') {

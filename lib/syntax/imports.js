@@ -32,6 +32,11 @@ function isInteropHelper(fn) {
   return isFound;
 }
 
+/** @param {any} node Whether it is a call of `createRequire`. */
+function isCreatedRequire(node) {
+  return (node?.callee?.name ?? node?.callee?.property?.name) === 'createRequire';
+}
+
 /**
  * The call of `require` or the `import()` that an expression is.
  * @param {any} node
@@ -41,11 +46,12 @@ function isInteropHelper(fn) {
 function loadIn(node, initOf) {
   if (node?.type === 'ImportExpression') return { via: 'import', argument: node.source };
   if (node?.type !== 'CallExpression' || node.arguments.length === 0) return undefined;
-  if (node.callee.name === 'require') return { via: 'require', argument: node.arguments[0] };
+  if (node.callee.name === 'require' || isCreatedRequire(initOf?.(node.callee)))
+    return { via: 'require', argument: node.arguments[0] };
   const isInterop =
     INTEROP.includes(node.callee.name ?? node.callee.property?.name) ||
     (node.arguments[0].callee?.name === 'require' && isInteropHelper(initOf?.(node.callee)));
-  return isInterop ? loadIn(node.arguments[0]) : undefined;
+  return isInterop ? loadIn(node.arguments[0], initOf) : undefined;
 }
 
 /**

@@ -127,6 +127,48 @@ test('so does what start-up reaches in ways that cannot be followed, and a call 
       })();`,
   }));
 
+test('a loop stands for each element of its list', () =>
+  assertFinds(['decimal.js', './rules.cjs count'], {
+    'main.cjs': `const Decimal = require('decimal.js');
+      const dayjs = require('dayjs');
+      const rules = require('./rules.cjs');
+      const libraries = [dayjs, Decimal];
+      for (const library of libraries)
+        library.precision = 3; // lost
+      for (const library of [dayjs]) library.precision = 3;
+      libraries.forEach((library) => {
+        library.rounding = 1; // lost
+      });
+      for (const [name, library] of Object.entries({ dayjs, Decimal }))
+        for (const digits of [1, 2])
+          library.tune(name, digits); // lost
+      for (const { module } of [{ module: dayjs }, { module: rules }])
+        module.init(5); // lost
+      for (const rule of Object.values(rules.table))
+        rule.isOn = false; // lost
+      for (const rule of rules.list)
+        rule.isOn = false; // lost
+      for (const each of Object.values(require('./routes.cjs'))) each(dayjs);
+      for (const digit of Decimal.random().toString().split('')) digit.padEnd(2);`,
+    'rules.cjs': `const [table, list] = [{ a: {}, b: {} }, JSON.parse('[]')];
+      let limit;
+      module.exports = { table, list, init(n) { limit = n; }, count: () => [table, list, limit] };`,
+    'routes.cjs': 'exports.one = (app) => { app.one = 1; }; exports.two = () => {};',
+  }));
+
+test('a require under another name, and globals that a call defines', () =>
+  assertFinds(['decimal.js', './show.mjs show'], {
+    'main.mjs': `import { createRequire } from 'node:module';
+      const load = createRequire(import.meta.url);
+      load('decimal.js').set({ precision: 3 }); // lost
+      load('dayjs').locale('de');
+      Object.assign(globalThis, { LOCALE: 'de' }); // lost
+      Object.defineProperty(global, 'CURRENCY', { value: 'EUR' }); // lost
+      Object.assign(globalThis, { OTHER: 1 });
+      Reflect.set(globalThis, 'OTHER', 2);`,
+    'show.mjs': 'export const show = () => [LOCALE, globalThis.CURRENCY];',
+  }));
+
 test("in the app's modules, only what the task reaches counts", () =>
   assertFinds(['./index.cjs price'], {
     'main.cjs': `const { banner, price, stats } = require('./index.cjs');
