@@ -68,7 +68,7 @@
 /**
  * What is written before a part's contents: its recipes, the entry that it was made for,
  * whether lost set-up is an error, and the app's patches to the language's own objects.
- * @typedef {[recipes: Recipe[], root: number, isStrict: boolean, patches: string[]]} Part
+ * @typedef {[recipes: Recipe[], root: number, isStrict: boolean, patches: import('./patches.js').Patch[]]} Part
  */
 
 /**

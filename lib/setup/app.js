@@ -7,7 +7,7 @@ const { createRequire, isBuiltin } = require('node:module');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { fileOf, packageNamed, packageOf, readSource } = require('../capture/files.js');
-const { globalOfPatch, keyOfPatch } = require('../capture/patches.js');
+const { globalOfPatch } = require('../capture/patches.js');
 const { Outline, outlineOf } = require('./outline.js');
 
 /** @typedef {{ file: string, package?: undefined } | { package: string, file?: undefined }} Target */
@@ -31,7 +31,7 @@ class App {
   #importers = new Map();
   /** @type {Map<string, any>} */
   #manifests = new Map();
-  /** @type {Map<string, string>} The texts of packages' files, by importer and specifier. */
+  /** @type {Map<string, string>} The texts of packages' files, by specifier. */
   #texts = new Map();
 
   /** @param {string} file */
@@ -124,20 +124,22 @@ class App {
   }
 
   /**
-   * Whether the file that a specifier leads to may be what makes one of some patches. A polyfill
-   * names the member and the global that gets it.
+   * Whether loading or calling a package may be what made one of some patches. It is if the patch's
+   * code is its own or a dependency's. Where that is not known, the file has to name the patch.
    * @param {string} from
    * @param {string} specifier
-   * @param {readonly string[]} patches
+   * @param {readonly import('../capture/patches.js').Patch[]} patches
    */
   mayPatch(from, specifier, patches) {
-    if (patches.length === 0) return false;
-    const key = `${from}\0${specifier}`;
-    const text = this.#texts.get(key) ?? readSource(findFile(from, specifier) ?? '') ?? '';
-    this.#texts.set(key, text);
-    return patches.some(
-      (patch) => text.includes(keyOfPatch(patch)) && text.includes(globalOfPatch(patch)),
-    );
+    return patches.some((patch) => {
+      const { key, maker } = patch;
+      const name = this.resolve(from, specifier).package ?? '';
+      if (maker !== undefined)
+        return maker === name || Object.hasOwn(this.#manifest(name).dependencies ?? {}, maker);
+      const text = this.#texts.get(specifier) ?? readSource(findFile(from, specifier) ?? '') ?? '';
+      this.#texts.set(specifier, text);
+      return text.includes(key) && text.includes(globalOfPatch(patch));
+    });
   }
 
   /**

@@ -2,9 +2,10 @@
 
 // Tells whether a task would miss a change that the main thread makes to some value.
 
-const { globalOfPatch, keyOfPatch } = require('../capture/patches.js');
+const { globalOfPatch } = require('../capture/patches.js');
 const { isOrdinary } = require('./names.js');
 
+/** @import { Patch } from '../capture/patches.js' */
 /** @import { App } from './app.js' */
 /** @import { Reach } from './reach.js' */
 /** @import { Term } from './terms.js' */
@@ -19,8 +20,8 @@ const { isOrdinary } = require('./names.js');
  * @property {Set<string>} setups The file and line of each set-up whose result it uses.
  * @property {Map<Term, string>} copied The functions and classes that are copied, each with its file.
  * @property {boolean} readsMetadata Whether its code calls `Reflect.getMetadata` or the like.
- * @property {string[]} lacking The patches to the language's own objects that the worker lacks.
- * @property {Set<string>} patches Those of them that its code names.
+ * @property {Patch[]} lacking The patches to the language's own objects that the worker lacks, polyfills aside.
+ * @property {Patch[]} patches Those that it lacks and that the task's own code relies on.
  * @property {Set<string>} copies The file and name of each variable whose value is copied.
  */
 
@@ -67,7 +68,7 @@ class Needs {
    */
   usesGlobal(name) {
     const { reach, patches } = this.#task;
-    return reach.globals.has(name) || [...patches].some((patch) => globalOfPatch(patch) === name);
+    return reach.globals.has(name) || patches.some((patch) => globalOfPatch(patch) === name);
   }
 
   /**
@@ -77,8 +78,8 @@ class Needs {
    */
   isPatched({ global, keys }, key) {
     const owner = [global, ...keys].join('.');
-    return [...this.#task.patches].some(
-      (patch) => patch === `${owner}.${key ?? keyOfPatch(patch)}`,
+    return this.#task.patches.some(
+      (patch) => patch.owner === owner && patch.key === (key ?? patch.key),
     );
   }
 

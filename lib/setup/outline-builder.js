@@ -2,6 +2,7 @@
 
 // Fills in an outline from a file's syntax tree.
 
+const { nameUsedBy } = require('../capture/patches.js');
 const { exportedName, importedPath, loadIn, namesIn } = require('../syntax/imports.js');
 const { eachChild, isFunction, isWaiting, keyOf } = require('../syntax/parse.js');
 const { Scopes } = require('../syntax/scopes.js');
@@ -215,6 +216,7 @@ class Builder {
     const load = loadIn(node, (callee) => this.#bindings.get(callee)?.node.init);
     if (load) return this.#dynamicLoad(load, isDropped);
     if (isFunction(node) || node.type.startsWith('Class')) return this.#definition(node);
+    this.#outline.members.add(nameUsedBy(node) ?? '');
     switch (node.type) {
       case 'Identifier': {
         if (!this.#bindings.has(node)) return UNKNOWN;
@@ -229,7 +231,6 @@ class Builder {
         return { type: 'this', owner: this.#self };
       case 'MemberExpression':
         if (node.computed) this.#value(node.property);
-        else this.#outline.members.add(node.property.name);
         return memberOf(this.#term(node.object, false), [keyOf(node)]);
       case 'CallExpression':
       case 'NewExpression':

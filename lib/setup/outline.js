@@ -32,7 +32,7 @@ class Outline {
   top = { type: 'function', parameters: [], steps: [], returned: undefined, range: [0, 0] };
   /** @type {string | undefined} */
   nexus;
-  /** @type {Set<string>} The names of all the members that it reads. */
+  /** @type {Set<string>} The names by which its code may use a patch. */
   members = new Set();
   /** @type {Set<number>} The lines that a comment silences. */
   ignored = new Set();

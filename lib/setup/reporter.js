@@ -6,6 +6,7 @@
 const { pathToFileURL } = require('node:url');
 const { entryFiles, packageOf } = require('../capture/files.js');
 
+/** @import { Patch } from '../capture/patches.js' */
 /** @import { Constant } from './constants.js' */
 /** @import { Answer } from './survey.js' */
 
@@ -118,6 +119,23 @@ const reporter = {
           .readConstants(file, constants, compiled)
           .catch(() => [])
       : [];
+  },
+
+  /**
+   * @param {Patch[]} patches
+   * @returns {Patch['maker'][]}
+   */
+  makers(patches) {
+    const { canInspect, inOneSession, inspectFunction } = require('../capture/internals.js');
+    const { codeOfPatch } = require('../capture/patches.js');
+    const { scriptAt } = require('../capture/scripts.js');
+    return inOneSession(() =>
+      patches.map(codeOfPatch).map((code) => {
+        const location =
+          typeof code === 'function' && canInspect() && inspectFunction(code).location;
+        return location ? (scriptAt(location).owner ?? '') : undefined;
+      }),
+    );
   },
 
   /** @param {string} detail */

@@ -243,7 +243,7 @@ class StartUp {
       callee.package && !callee.package.startsWith('node:') && !isOrdinary(callee.package);
     if (!isPlugin || (callee.madeBy && callee.keys.length > 0)) return false;
     // A polyfill may wait to be called, as with `shim()`.
-    if (this.#app.mayPatch(file, callee.package ?? '', [...this.#task.patches])) return true;
+    if (this.#app.mayPatch(file, callee.package ?? '', this.#task.patches)) return true;
     const given = args.flatMap((arg) => [arg, ...this.#membersOf(arg)]);
     return given.some(
       (arg) =>

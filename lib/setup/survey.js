@@ -5,7 +5,7 @@
 
 const { pathToFileURL } = require('node:url');
 const { packageOf } = require('../capture/files.js');
-const { METADATA_READERS, nameOfPatch } = require('../capture/patches.js');
+const { METADATA_READERS, isReliedOn } = require('../capture/patches.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
 const { App } = require('./app.js');
 const { readConstants } = require('./constants.js');
@@ -15,6 +15,7 @@ const { Reach } = require('./reach.js');
 const { StartUp } = require('./start-up.js');
 
 /** @import { Statement } from '../capture/edit.js' */
+/** @import { Patch } from '../capture/patches.js' */
 /** @import { Constant } from './constants.js' */
 /** @import { Task } from './needs.js' */
 /** @import { Main } from './reporter.js' */
@@ -34,8 +35,8 @@ const { StartUp } = require('./start-up.js');
  * @property {[file: string, line: number, column?: number][]} functions Those that are copied.
  * @property {boolean} [readsMetadata] Whether one of them calls `Reflect.getMetadata` or the like.
  * @property {[file: string, name: string][]} copies The variables whose values are.
- * @property {string[]} patches Those to the language's own objects that the worker lacks.
- * @property {string[]} members If there are such, the names of the members that the copies read.
+ * @property {Patch[]} patches Those to the language's own objects that the worker lacks.
+ * @property {string[]} members If there are such, the names by which the copies may use one.
  */
 
 /**
@@ -115,8 +116,6 @@ function describeTask(app, { task, setups, preload }) {
       task.patches.length > 0 ? [...app.outline(file).members] : [],
     ),
   ]);
-  if (['stringify', 'json', 'jsonp', 'send'].some((name) => members.has(name)))
-    members.add('toJSON');
   /** @type {Task['copied']} */
   const copied = new Map();
   for (const [file, line, column = 0] of all.flatMap(({ functions }) => functions)) {
@@ -128,8 +127,8 @@ function describeTask(app, { task, setups, preload }) {
     packages: new Set(
       all.flatMap(({ uses }) => uses.flatMap((use) => targetOf(use).package ?? [])),
     ),
-    lacking: task.patches,
-    patches: new Set(task.patches.filter((patch) => members.has(nameOfPatch(patch)))),
+    lacking: task.patches.filter(({ isPolyfill }) => !isPolyfill),
+    patches: task.patches.filter((patch) => isReliedOn(patch, members)),
     loaded: app.closureOf(
       [...roots, ...reach.names.keys(), ...(preload ? [preload] : [])],
       isEager,
@@ -180,12 +179,14 @@ function findLost(app, task, files, isSetup) {
   const imports = [];
   /** @type {Spot[]} */
   const plugins = [];
+  /** @type {Spot[]} Imports with names, which may have patched the language as they loaded. */
+  const suspects = [];
   const used = [...task.reach.packages];
   /** @type {(file: string, specifier: string, name: string) => boolean} */
   const isMissedPolyfill = (file, specifier, name) => {
     const patches = used.some((each) => app.mentions(each, name))
-      ? task.lacking
-      : [...task.patches];
+      ? [...task.patches, ...task.lacking]
+      : task.patches;
     return app.mayPatch(file, specifier, patches);
   };
   for (const file of files) {
@@ -198,6 +199,10 @@ function findLost(app, task, files, isSetup) {
         isEager &&
         used.includes(specifier) &&
         loads.some((later, at) => at > index && later.specifier.startsWith(`${specifier}/`));
+      const isSuspect =
+        isEager &&
+        task.patches.some(({ maker }) => maker && maker === app.resolve(file, specifier).package);
+      if (isSuspect) suspects.push({ file, range });
       const name = isBare || isMain ? app.resolve(file, specifier).package : undefined;
       if (!name || name.startsWith('node:') || name === 'nexus-parallel') continue;
       if (used.includes(name)) imports.push({ from: file, via, specifier });
@@ -219,7 +224,8 @@ function findLost(app, task, files, isSetup) {
       );
     }),
   );
-  const lost = [...plugins, ...startUp.found.values()].flatMap(
+  const spots = [...plugins, ...startUp.found.values()];
+  const lost = (spots.length > 0 ? spots : suspects).flatMap(
     (spot) => statementAt(app, spot) ?? [],
   );
   const classes = (isSetup ? [] : findDecoratedCopies(app, task, needs)).flatMap((spot) => {
@@ -297,6 +303,8 @@ async function survey(question, roots, main, isSetup) {
   const own = [...roots, ...homes].filter((file) => !packageOf(file) && !/^https?:/.test(file));
   const files = await appFiles(app, own, main);
   const task = describeTask(app, question);
+  const makers = task.patches.length > 0 && !isSetup ? await main.makers(task.patches) : [];
+  task.patches = task.patches.map((patch, index) => ({ ...patch, maker: makers[index] }));
   const { imports, lost } = findLost(app, task, files, isSetup);
   if (isSetup) return { imports, lost: [], constants: [] };
   return { imports, lost, constants: await findDiffering(app, task, question, main) };

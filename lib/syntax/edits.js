@@ -44,7 +44,7 @@ function withMark(text, nexus, name, mark = 'setup') {
   const node = first.declaration ?? first;
   // The import stays, since the file's other imports may need it and are loaded before any statement.
   if (node.type === 'ImportDeclaration')
-    return `import ${node.source.raw}; await ${nexus}.setup(() => import(${node.source.raw}));`;
+    return `${text.slice(node.start, node.end).replace(/;$/, '')}; await ${nexus}.setup(() => import(${node.source.raw}));`;
   /** @param {any} declarator */
   const declares = ({ id }) => name === undefined || id.type !== 'Identifier' || id.name === name;
   let whole = node.declarations?.find(declares)?.init ?? node.argument;

@@ -61,6 +61,7 @@ for (const [patch, use] of [
     'globalThis.Date = class extends Date { constructor(time = 0) { super(time); } };',
     'new Date().getTime()',
   ],
+  ["Date.prototype.toString = function () { return 'day'; };", "'on ' + new Date(0)"],
   ['Promise.prototype.label = () => 1;', 'Promise.resolve().label?.()'],
   [
     "Object.defineProperty(Error.prototype, 'toJSON', { value() { return this.message; } });",
@@ -81,6 +82,46 @@ WARNED['a polyfill that is called for its effect'] = {
     const fn = () => Math.random();
     ${RUN}`,
   'node_modules/seeded/index.js': 'exports.install = (seed) => { Math.random = () => seed; };',
+};
+
+WARNED['a patch that a dependency of the called package makes'] = {
+  'main.cjs': `const clock = require('clock');
+    clock.stop(5);
+    const fn = () => new Date().getTime();
+    ${RUN}`,
+  'node_modules/clock/package.json': '{ "dependencies": { "ticks": "*" } }',
+  'node_modules/clock/index.js': "exports.stop = require('ticks');",
+  'node_modules/ticks/index.js': `const Real = Date;
+    module.exports = (time) => {
+      globalThis.Date = function () { return new Real(time); };
+      Object.setPrototypeOf(Date, Real).prototype = Real.prototype;
+    };`,
+};
+
+WARNED['a patch that comes with a named import'] = {
+  'main.mjs': `import paint from 'paint';
+    const fn = () => 'a'.loud;
+    ${RUN}`,
+  'node_modules/paint/index.js': "require('./more.js');",
+  'node_modules/paint/more.js':
+    "Object.defineProperty(String.prototype, 'loud', { get() { return this.toUpperCase(); } });",
+};
+
+/** It makes its functions pass for native, as core-js does. */
+const STANDARDS = `const { toString } = Function.prototype;
+  const mine = new WeakSet();
+  const put = (owner, key, value) => Object.defineProperty(owner, key, { value: (mine.add(value), value), configurable: true });
+  put(Function.prototype, 'toString', function () { return mine.has(this) ? 'function () { [native code] }' : toString.call(this); });
+  put(Object, 'proposed', function () { return 1; });
+  put(Array.prototype, 'at', function (index) { return this.slice(index)[0]; });
+  put(Set.prototype, 'map', function () {});
+  put(Map.prototype, 'update', function () {});`;
+
+WARNED['a polyfill that passes for native'] = {
+  'main.mjs': `import 'standards';
+    const fn = () => Object.proposed?.();
+    ${RUN}`,
+  'node_modules/standards/index.js': STANDARDS,
 };
 
 WARNED['settings that are assigned by destructuring'] = {
@@ -187,6 +228,17 @@ describe('edits', { concurrency: 2 }, () => {
         Object.freeze(Math.max(1, 2));
         const fn = () => Math.max(1, new Set([2]).size);
         ${RUN}`,
+    });
+    assert.deepEqual(await runApp(main), SAME);
+  });
+
+  test("nor are polyfills of what the worker has, or another object's member of the same name", async () => {
+    const main = writeApp({
+      'main.cjs': `require('standards');
+        Object.defineProperty(String.prototype, 'max', { get() {} });
+        const fn = () => [new Set([1]).size, [1].map(String).at(0), { update: 1 }.update, Math.max(1)];
+        ${RUN}`,
+      'node_modules/standards/index.js': STANDARDS,
     });
     assert.deepEqual(await runApp(main), SAME);
   });

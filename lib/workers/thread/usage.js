@@ -4,8 +4,9 @@
 
 const { isBuiltin } = require('node:module');
 const { fileOf, packageOf } = require('../../capture/files.js');
-const { METADATA_READERS, patchedMembers } = require('../../capture/patches.js');
+const { METADATA_READERS, lackingHere, nameUsedBy } = require('../../capture/patches.js');
 
+/** @import { Patch } from '../../capture/patches.js' */
 /** @import { Recipe } from '../../capture/recipes.js' */
 /** @import { Usage, Use } from '../../setup/survey.js' */
 /** @import { Instance } from './instance.js' */
@@ -19,17 +20,15 @@ function isOfInterest({ specifier }) {
 
 /**
  * @param {Recipe} recipe
- * @returns {string[]} The names of all the members that a function's code reads, and of the classes
- *   that it makes instances of.
+ * @returns {string[]} The names by which a function's code may use a patch.
  */
 function membersIn(recipe) {
   if (recipe.kind !== 'code') return [];
-  const { keyOf, parseFile, walk } = require('../../syntax/parse.js');
+  const { parseFile, walk } = require('../../syntax/parse.js');
   /** @type {string[]} */
   const names = [];
   walk(parseFile(recipe.expression) ?? {}, (node) => {
-    if (node.type === 'MemberExpression') names.push(keyOf(node) ?? '');
-    else if (node.type === 'NewExpression') names.push(node.callee.name ?? '');
+    names.push(nameUsedBy(node) ?? '');
   });
   return names;
 }
@@ -37,7 +36,7 @@ function membersIn(recipe) {
 /**
  * @param {readonly Recipe[]} recipes
  * @param {Instance} instance
- * @param {string[]} patches The main thread's.
+ * @param {readonly Patch[]} patches The main thread's.
  * @returns {Usage}
  */
 function usageOf(recipes, instance, patches) {
@@ -51,7 +50,7 @@ function usageOf(recipes, instance, patches) {
     // The expression opens with a parenthesis, and a method's also with a name of ours.
     const start = expression.startsWith('({') ? expression.indexOf('(', 1) : 1;
     usage.functions.push([file, recipe.line, recipe.column + start]);
-    usage.readsMetadata ||= METADATA_READERS.some((name) => expression.includes(`Reflect.${name}`));
+    usage.readsMetadata ||= METADATA_READERS.some((name) => expression.includes(name));
     for (const [, specifier] of recipe.loads)
       usage.uses.push({ from: file, specifier, path: [], isHeld: false });
     for (const [place, name] of recipe.variables.entries()) {
@@ -90,8 +89,7 @@ function usageOf(recipes, instance, patches) {
       });
   }
   usage.uses = usage.uses.filter(isOfInterest);
-  const here = patches.length > 0 ? patchedMembers() : [];
-  usage.patches = patches.filter((patch) => !here.includes(patch));
+  usage.patches = lackingHere(patches);
   if (usage.patches.length > 0) usage.members = [...new Set(recipes.flatMap(membersIn))];
   return usage;
 }
