@@ -21,6 +21,8 @@ const { now, setTimeout } = require('../timers.js');
  * @property {[target: Function, self: unknown, args: unknown[]]} [bound]
  */
 
+/** @typedef {{ name: string, value?: any }} Slot */
+
 /** @typedef {{ id: string, url: string, isModule: boolean }} ListedScript */
 
 /** @typedef {{ session: Session, holderId: string, isLingering: boolean }} Connection */
@@ -98,11 +100,13 @@ function close() {
 }
 
 /**
- * @param {Connection} connection
- * @param {Function} fn
- * @returns {Internals}
+ * What the inspector shows of an object, and a way to get the values that it describes.
+ * @param {object} object
+ * @returns {{ internalProperties?: Slot[], privateProperties?: Slot[], valuesOf: (described: unknown[]) => any }}
  */
-function readSlots({ session, holderId }, fn) {
+function describe(object) {
+  connection ??= open();
+  const { session, holderId } = connection;
   /** @type {(functionDeclaration: string, args?: unknown[]) => any} */
   const onHolder = (functionDeclaration, args) =>
     post(session, 'Runtime.callFunctionOn', {
@@ -111,26 +115,32 @@ function readSlots({ session, holderId }, fn) {
       functionDeclaration,
       arguments: args,
     });
-  holder.value = fn;
+  holder.value = object;
   const { objectId } = onHolder('function () { return this.value }').result;
-  /** @type {{ name: string, value: any }[]} */
-  const slots =
-    post(session, 'Runtime.getProperties', { objectId, ownProperties: true }).internalProperties ??
-    [];
-  /** @param {string} name */
-  const slot = (name) => slots.find((each) => each.name === name)?.value;
-  /** @param {string[]} names */
-  const valuesOf = (names) => {
-    onHolder(HAND_OVER, names.map(slot));
-    return holder.value;
+  return {
+    ...post(session, 'Runtime.getProperties', { objectId, ownProperties: true }),
+    valuesOf(described) {
+      onHolder(HAND_OVER, described);
+      return holder.value;
+    },
   };
+}
+
+/**
+ * @param {Function} fn
+ * @returns {Internals}
+ */
+function readSlots(fn) {
+  const { internalProperties = [], valuesOf } = describe(fn);
+  /** @param {string} name */
+  const slot = (name) => internalProperties.find((each) => each.name === name)?.value;
   if (slot('[[TargetFunction]]'))
     return {
       scopes: [],
-      bound: valuesOf(['[[TargetFunction]]', '[[BoundThis]]', '[[BoundArgs]]']),
+      bound: valuesOf(['[[TargetFunction]]', '[[BoundThis]]', '[[BoundArgs]]'].map(slot)),
     };
   /** @type {{ description: string, object: any }[]} */
-  const scopes = slot('[[Scopes]]') ? Array.from(valuesOf(['[[Scopes]]'])[0]) : [];
+  const scopes = slot('[[Scopes]]') ? Array.from(valuesOf([slot('[[Scopes]]')])[0]) : [];
   return {
     scopes: scopes
       .filter(({ description }) => description !== 'Global')
@@ -160,10 +170,7 @@ function inOneSession(action) {
 
 /** @param {Function} fn */
 function inspectUnchecked(fn) {
-  return inOneSession(() => {
-    connection ??= open();
-    return readSlots(connection, fn);
-  });
+  return inOneSession(() => readSlots(fn));
 }
 
 /** @returns {Error | null} */
@@ -202,6 +209,17 @@ function canInspect() {
 function inspectFunction(fn) {
   if (!canInspect()) throw trouble;
   return inspectUnchecked(fn);
+}
+
+/**
+ * @param {object} object
+ * @returns {unknown[]} The values of its `#private` fields.
+ */
+function privateFieldsOf(object) {
+  return inOneSession(() => {
+    const { privateProperties = [], valuesOf } = describe(object);
+    return valuesOf(privateProperties.flatMap(({ value }) => value ?? []));
+  });
 }
 
 /**
@@ -345,6 +363,7 @@ module.exports = {
   listScripts,
   loadList,
   loadedBuiltIns,
+  privateFieldsOf,
   promisifiedFrom,
   scopeWith,
   scriptSources,

@@ -3,7 +3,6 @@
 // The top-level constants of the app's modules, such as a start time or a secret. A worker that
 // loads the module works them out again, and may get other values.
 
-const { createHash } = require('node:crypto');
 const { pathToFileURL } = require('node:url');
 const { types } = require('node:util');
 const { readSource } = require('../capture/files.js');
@@ -12,8 +11,13 @@ const { indexExports } = require('../capture/origins.js');
 const { isFunction, keyOf, walk } = require('../syntax/parse.js');
 const { setTimeout } = require('../timers.js');
 const { classOf, sourceOf } = require('../values/classes.js');
+const { deepDigestOf, digestOf } = require('./digest.js');
 
-/** @typedef {{ name: string, path: string[], isExport: boolean }} Constant */
+/**
+ * A path in a variable or an export. If it `isDeep`, all that is held there is compared, and a method
+ * stands for its object.
+ * @typedef {{ name: string, path: string[], isExport: boolean, isDeep: boolean }} Constant
+ */
 
 /** The most of a module's functions that are looked into for its variables. */
 const MAX_FUNCTIONS = 10;
@@ -46,22 +50,6 @@ function pathsToCompare(node, depth = 2) {
     hasName ||= type === 'Identifier';
   });
   return hasName && node.callee?.name !== 'require' ? [[]] : [];
-}
-
-/**
- * A short text that is the same for equal values. It keeps a secret out of the messages.
- * @param {any} value
- * @returns {string | undefined} Nothing for an object, but for a date or bytes.
- */
-function digestOf(value) {
-  const isPrimitive = Object(value) !== value && typeof value !== 'symbol';
-  if (!isPrimitive && !types.isDate(value) && !types.isUint8Array(value)) return undefined;
-  const data = isPrimitive
-    ? `${typeof value} ${value}`
-    : types.isDate(value)
-      ? String(value.getTime())
-      : value;
-  return createHash('sha256').update(data).digest('base64');
 }
 
 /**
@@ -104,6 +92,17 @@ function namespaceOf(file) {
 }
 
 /**
+ * @param {any} holder
+ * @param {string} key
+ * @returns {{ value?: unknown } | undefined} Nothing unless it is a property with a value of its own.
+ */
+function dataAt(holder, key) {
+  const isReadable = Object(holder) === holder && !types.isProxy(holder);
+  const descriptor = isReadable ? Object.getOwnPropertyDescriptor(holder, key) : undefined;
+  return descriptor?.get ? undefined : descriptor;
+}
+
+/**
  * @param {string} file A module that this thread has loaded.
  * @param {readonly Constant[]} constants
  * @param {string | undefined} compiled Its text, if that is not the file's.
@@ -115,15 +114,16 @@ async function readConstants(file, constants, compiled) {
   const scopes = constants.some(({ isExport }) => !isExport)
     ? topScopes(exports, compiled ?? readSource(file) ?? '')
     : [];
-  return constants.map(({ name, path, isExport }) => {
+  return constants.map(({ name, path, isExport, isDeep }) => {
     try {
-      let value = isExport ? exports : (scopeWith(scopes, name) ?? exports);
-      for (const key of name === '*' ? path : [name, ...path]) {
-        const descriptor = Object.getOwnPropertyDescriptor(value, key);
-        if (!descriptor || descriptor.get) return undefined;
-        value = descriptor.value;
+      const holder = isExport ? exports : (scopeWith(scopes, name) ?? exports);
+      let found = name === '*' ? { value: holder } : dataAt(holder, name);
+      for (const key of path) {
+        const next = found && dataAt(found.value, key);
+        if (isDeep && (!next || typeof next.value === 'function')) break;
+        found = next;
       }
-      return digestOf(value);
+      return found && (isDeep ? deepDigestOf : digestOf)(found.value);
     } catch {
       return undefined; // It is not initialised yet.
     }

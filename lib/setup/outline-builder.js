@@ -59,6 +59,17 @@ class Builder {
   }
 
   /**
+   * Reads something, and gives the steps that it takes as well.
+   * @param {() => Term} read
+   * @returns {[Term, Step[]]}
+   */
+  #withSteps(read) {
+    const { steps } = this.#function;
+    const count = steps.length;
+    return [read(), steps.slice(count)];
+  }
+
+  /**
    * @param {string} name
    * @param {() => Term} read
    * @param {any} [node] The expression that gives its value.
@@ -66,9 +77,9 @@ class Builder {
   #export(name, read, node) {
     const [outer, unit] = [this.#reads, newUnit(name)];
     this.#reads = unit.reads;
-    unit.term = read();
+    [unit.term, unit.steps] = this.#withSteps(read);
     this.#reads = outer;
-    if (node && unit.term.type !== 'variable' && !this.#outline.isModule)
+    if (node && unit.term.type !== 'variable' && (name === 'default' || !this.#outline.isModule))
       Object.assign(unit, { compared: pathsToCompare(node), start: node.start, isExport: true });
     this.#outline.exports.set(name, unit);
     return unit.term;
@@ -113,7 +124,7 @@ class Builder {
         this.#export(exported.name ?? exported.value, read);
       }
     } else if (node.type === 'ExportDefaultDeclaration') {
-      this.#export('default', () => this.#value(node.declaration));
+      this.#export('default', () => this.#value(node.declaration), node.declaration);
     } else {
       const load = this.#bareLoad(node);
       if (typeof load?.argument.value === 'string')
@@ -171,12 +182,12 @@ class Builder {
     const outer = this.#reads;
     const isTop = names.some(([name]) => this.#units.get(name)?.isTop);
     if (isTop) this.#reads = [];
-    const term = init ? this.#value(init) : undefined;
+    const [term, steps] = init ? this.#withSteps(() => this.#value(init)) : [];
     if (id.type !== 'Identifier') this.#value(id);
     for (const [name, path] of names) {
       const unit = this.#unit(name);
       unit.term ??= term && memberOf(term, path);
-      if (unit.isTop) unit.reads = this.#reads;
+      if (unit.isTop) [unit.reads, unit.steps] = [this.#reads, steps ?? []];
       if (unit.isTop && init && !this.#top.bindings.get(unit.name)?.isAssigned)
         unit.compared = path.length > 0 ? [[]] : pathsToCompare(init);
     }
@@ -295,12 +306,14 @@ class Builder {
    * @param {Term} subject
    * @param {Term[]} args
    * @param {boolean} isDropped
+   * @param {Step[]} [before]
    */
-  #step(type, subject, args, isDropped) {
+  #step(type, subject, args, isDropped, before = []) {
     this.#function.steps.push({
       type,
       subject,
       args,
+      before,
       isDropped,
       range: this.#statement,
       inner: this.#inner,
@@ -351,7 +364,7 @@ class Builder {
       return UNKNOWN;
     }
     if (name) return this.#export(name, () => this.#value(source), source);
-    const value = source ? this.#value(source) : UNKNOWN;
+    const [value, before] = this.#withSteps(() => (source ? this.#value(source) : UNKNOWN));
     const subject = this.#value(target);
     if (target.type.endsWith('Pattern'))
       for (const [each] of namesIn(target)) this.#assign(each, undefined);
@@ -361,7 +374,7 @@ class Builder {
       subject.type === 'member' && subject.object.type === 'this' && subject.object.owner;
     if (owner && owner.type === 'object' && value.type === 'variable' && value.unit.isTop)
       owner.members.set(subject.key, value);
-    this.#step('assign', subject, [value], true);
+    this.#step('assign', subject, [value], true, before);
     return isLazy && value.type === 'call' && value.isNew ? subject : value;
   }
 
@@ -423,7 +436,9 @@ class Builder {
       else this.#visit(node.body);
     } else {
       if (node.superClass) this.#value(node.superClass);
-      term = Object.assign(this.#members(node.body.body), { range: [node.start, node.end] });
+      const [object, steps] = this.#withSteps(() => this.#members(node.body.body));
+      term = Object.assign(object, { range: [node.start, node.end], steps });
+      if (unit) unit.steps = steps;
     }
     this.#outline.definitions.set(node.start, term);
     [this.#reads, this.#function, this.#inner, this.#loops] = [reads, outer, inner, loops];

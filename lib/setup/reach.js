@@ -13,6 +13,8 @@ class Reach {
   packages = new Set();
   /** @type {Map<Unit, string>} Each with its file. */
   units = new Map();
+  /** @type {Map<Unit, Map<string, readonly (string | undefined)[]>>} What is read of each unit. */
+  paths = new Map();
   /** @type {Map<string, Set<string | undefined>>} The names read of each file. Undefined is all. */
   names = new Map();
   /** @type {Set<string>} */
@@ -135,23 +137,21 @@ class Reach {
     const root = term && unit.name ? chainOf(term).root : undefined;
     const isAlias = root?.type === 'import' || (root?.type === 'variable' && root.unit !== unit);
     // Variables that name each other in a circle would make the path grow for ever.
-    if (term && isAlias && (isNew || (keys.length < 8 && this.#isNewPath(unit, keys))))
-      this.#pending.push(() => this.#term(file, term, keys));
+    const isNewPath = (isNew || keys.length < 8) && this.#addPath(unit, keys);
+    if (term && isAlias && isNewPath) this.#pending.push(() => this.#term(file, term, keys));
     else if (isNew)
       for (const read of unit.reads) this.#pending.push(() => this.#term(file, read, []));
   }
 
-  /** @type {Map<Unit, Set<string>>} */
-  #paths = new Map();
-
   /**
    * @param {Unit} unit
    * @param {readonly (string | undefined)[]} keys
+   * @returns {boolean} Whether it is new.
    */
-  #isNewPath(unit, keys) {
-    const paths = this.#paths.get(unit) ?? new Set();
-    this.#paths.set(unit, paths);
-    return paths.size < paths.add(keys.join('.')).size;
+  #addPath(unit, keys) {
+    const paths = this.paths.get(unit) ?? new Map();
+    this.paths.set(unit, paths);
+    return paths.size < paths.set(keys.join('.'), keys).size;
   }
 
   /**

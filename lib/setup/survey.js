@@ -8,15 +8,14 @@ const { packageOf } = require('../capture/files.js');
 const { METADATA_READERS, isReliedOn } = require('../capture/patches.js');
 const { clearTimeout, setTimeout } = require('../timers.js');
 const { App } = require('./app.js');
-const { readConstants } = require('./constants.js');
 const { findDecoratedCopies } = require('./decorators.js');
+const { findDiffering } = require('./differing.js');
 const { Needs } = require('./needs.js');
 const { Reach } = require('./reach.js');
 const { StartUp } = require('./start-up.js');
 
 /** @import { Statement } from '../capture/edit.js' */
 /** @import { Patch } from '../capture/patches.js' */
-/** @import { Constant } from './constants.js' */
 /** @import { Task } from './needs.js' */
 /** @import { Main } from './reporter.js' */
 /** @import { Spot } from './start-up.js' */
@@ -236,52 +235,6 @@ function findLost(app, task, files, isSetup) {
 }
 
 /**
- * @param {App} app
- * @param {Task} task
- * @param {Question} question
- * @param {Main} main
- */
-async function findDiffering(app, { reach }, question, main) {
-  const uses = [question.task, ...question.setups.map(({ usage }) => usage)].flatMap(
-    (usage) => usage.uses,
-  );
-  /** @param {Use[]} some */
-  const filesOf = (some) =>
-    app.closureOf(
-      some.flatMap(({ from, specifier }) => app.resolve(from, specifier).file ?? []),
-      (load) => load.isEager && load.isStatic,
-    );
-  const held = filesOf(uses.filter(({ isHeld }) => isHeld));
-  const loaded = filesOf(uses.filter(({ isHeld, from }) => isHeld || !from));
-  /** @type {Map<string, (Constant & { start: number })[]>} */
-  const byFile = new Map();
-  for (const [{ name, compared, start, isExport = false }, file] of reach.units) {
-    const isThere = require.cache[file] || (loaded.has(file) && app.outline(file).isModule);
-    if (compared.length === 0 || !isThere) continue;
-    if (!byFile.has(file)) byFile.set(file, []);
-    byFile.get(file)?.push(...compared.map((path) => ({ name, path, isExport, start })));
-  }
-  /** @type {Answer['constants']} */
-  const differing = [];
-  for (const [file, constants] of byFile) {
-    const compiled = app.compiled.get(file)?.source;
-    const here = await readConstants(file, constants, compiled).catch(() => []);
-    if (!here.some(Boolean)) continue;
-    const there = await main.constants(file, constants, compiled, held.has(file));
-    for (const [index, { name, path, start }] of constants.entries()) {
-      const isOther = here[index] && there[index] && here[index] !== there[index];
-      const statement = isOther && statementAt(app, { file, range: [start, start] });
-      if (statement)
-        differing.push({
-          ...statement,
-          name: [name === '*' ? 'module.exports' : name, ...path].join('.'),
-        });
-    }
-  }
-  return differing;
-}
-
-/**
  * @param {Question} question
  * @param {string[]} roots The entry files and the app's loaded CommonJS modules.
  * @param {Main} main
@@ -296,7 +249,8 @@ async function survey(question, roots, main, isSetup) {
     kept = undefined;
   }, KEEP).unref();
 
-  const homes = [question.task, ...question.setups.map(({ usage }) => usage)].flatMap((usage) => [
+  const usages = [question.task, ...question.setups.map(({ usage }) => usage)];
+  const homes = usages.flatMap((usage) => [
     ...usage.functions.map(([file]) => file),
     ...usage.uses.flatMap(({ from }) => from ?? []),
   ]);
@@ -307,7 +261,13 @@ async function survey(question, roots, main, isSetup) {
   task.patches = task.patches.map((patch, index) => ({ ...patch, maker: makers[index] }));
   const { imports, lost } = findLost(app, task, files, isSetup);
   if (isSetup) return { imports, lost: [], constants: [] };
-  return { imports, lost, constants: await findDiffering(app, task, question, main) };
+  const uses = usages.flatMap((usage) => usage.uses);
+  const differing = await findDiffering(app, task.reach, uses, main);
+  const constants = differing.flatMap(({ file, start, name }) => {
+    const statement = statementAt(app, { file, range: [start, start] });
+    return statement ? [{ ...statement, name }] : [];
+  });
+  return { imports, lost, constants };
 }
 
 module.exports = { survey };

@@ -5,8 +5,8 @@
 /** @typedef {[start: number, end: number]} Range */
 
 /**
- * Where an expression's value comes from. An `object` is also a class, with all its members and
- * its `range`. An array is `unknown`, but has those of its `items` that are not, and a string
+ * Where an expression's value comes from. An `object` is also a class, with all its members, its
+ * `range` and the `steps` of its fields. An array is `unknown`, but has those of its `items` that are not, and a string
  * has its `text`.
  * @typedef {{ type: 'unknown', items?: Term[], text?: string }
  *   | { type: 'import', specifier: string }
@@ -15,7 +15,7 @@
  *   | { type: 'this', owner: Term }
  *   | { type: 'member', object: Term, key: string | undefined }
  *   | { type: 'call', callee: Term, args: Term[], isNew: boolean, start: number }
- *   | { type: 'object', members: Map<string | undefined, Term>, range?: Range }
+ *   | { type: 'object', members: Map<string | undefined, Term>, range?: Range, steps?: Step[] }
  *   | FunctionTerm} Term
  */
 
@@ -34,6 +34,7 @@
  * @property {'call' | 'new' | 'assign' | 'load'} type
  * @property {Term} subject
  * @property {Term[]} args
+ * @property {Step[]} before For an assignment, the steps that make its value.
  * @property {boolean} isDropped Whether nothing uses its result.
  * @property {Range} range That of the statement around it.
  * @property {Range | undefined} inner That of the arrow function's expression around it, if there is one.
@@ -51,6 +52,7 @@
  * @property {string} name
  * @property {boolean} isTop
  * @property {Term | undefined} term Its first value.
+ * @property {Step[]} steps Those that make that value.
  * @property {Term[]} reads The top-level variables, modules and globals that its code refers to.
  * @property {string[][]} compared The paths in its value that could differ from thread to thread.
  * @property {boolean} [isExport] Whether those start at the module's exports.
@@ -107,7 +109,7 @@ function memberOf(object, keys) {
  * @returns {Unit}
  */
 function newUnit(name, isTop = true) {
-  return { name, isTop, term: undefined, reads: [], compared: [], start: 0 };
+  return { name, isTop, term: undefined, steps: [], reads: [], compared: [], start: 0 };
 }
 
 module.exports = { UNKNOWN, arrayOf, chainOf, memberOf, newUnit };

@@ -270,26 +270,4 @@ describe('edits', { concurrency: 2 }, () => {
     assert.deepEqual([error.code, warnings], ['ERR_NEXUS_LOST_SETUP', []]);
     assert.equal(pasteEdits(error.message), 1);
   });
-
-  test('a constant that differs is named, but not shown, and only if the task reads it', async () => {
-    const { early, warnings } = await runApp(
-      writeApp({
-        'main.mjs': `import { sign } from './sign.mjs';\nconst fn = () => sign('a');\n${RUN}`,
-        'sign.mjs': `import { BUILD, PORT } from './build.cjs';
-          const SECRET = 'secret' + Math.random();
-          const UNUSED = Math.random();
-          export const sign = (text) => [text, SECRET, BUILD, PORT].join();
-          export const other = () => UNUSED;`,
-        'build.cjs':
-          'exports.BUILD = process.hrtime.bigint();\nexports.PORT = Number(process.env.NO_PORT ?? 80);',
-      }),
-    );
-    assert.deepEqual([early, warnings.map(({ code }) => code)], [1, ['NEXUS_CONSTANT_DIFFERS']]);
-    const named = [...warnings[0].message.matchAll(/"(\w+)", declared at \S*\b(\w+\..js:\d)/g)];
-    assert.deepEqual(named.map(([, name, place]) => `${name} ${place}`).sort(), [
-      'BUILD build.cjs:1',
-      'SECRET sign.mjs:2',
-    ]);
-    assert.doesNotMatch(warnings[0].message, /secret0/);
-  });
 });

@@ -1,0 +1,81 @@
+'use strict';
+
+// Finds the constants that a task reaches in the app's modules and that have other values on this
+// worker than on the main thread.
+
+const { readConstants } = require('./constants.js');
+const { Draws } = require('./draws.js');
+
+/** @import { App } from './app.js' */
+/** @import { Constant } from './constants.js' */
+/** @import { Draw } from './draws.js' */
+/** @import { Reach } from './reach.js' */
+/** @import { Main } from './reporter.js' */
+/** @import { Use } from './survey.js' */
+/** @import { Unit } from './terms.js' */
+
+/** Of one drawn value, so many of the paths that are read are compared. */
+const MAX_PATHS = 20;
+
+/**
+ * What to compare of a variable or an export. Other objects than drawn ones are not looked into,
+ * since a cache or a counter is meant to differ from thread to thread.
+ * @param {Unit} unit
+ * @param {Draw} draw
+ * @param {Reach} reach
+ * @returns {(Constant & { start: number })[]}
+ */
+function constantsOf(unit, draw, reach) {
+  const { name, compared, start, isExport = false } = unit;
+  const read = draw ? [...(reach.paths.get(unit)?.values() ?? [])].slice(0, MAX_PATHS) : [];
+  return [
+    ...compared.map((path) => ({ path, isDeep: false })),
+    // No property has an empty name, so a computed key ends the path.
+    ...read.map((keys) => ({ path: keys.map((key) => key ?? ''), isDeep: draw === 'random' })),
+  ].map((each) => ({ ...each, name, isExport, start }));
+}
+
+/**
+ * @param {App} app
+ * @param {Reach} reach
+ * @param {Use[]} uses Those of the task and of the set-ups.
+ * @param {Main} main
+ */
+async function findDiffering(app, reach, uses, main) {
+  /** @param {Use[]} some */
+  const filesOf = (some) =>
+    app.closureOf(
+      some.flatMap(({ from, specifier }) => app.resolve(from, specifier).file ?? []),
+      (load) => load.isEager && load.isStatic,
+    );
+  const held = filesOf(uses.filter(({ isHeld }) => isHeld));
+  const loaded = filesOf(uses.filter(({ isHeld, from }) => isHeld || !from));
+  const draws = new Draws(app);
+  /** @type {Map<string, ReturnType<typeof constantsOf>>} */
+  const byFile = new Map();
+  for (const [unit, file] of reach.units) {
+    const isThere = require.cache[file] || (loaded.has(file) && app.outline(file).isModule);
+    const constants = isThere ? constantsOf(unit, draws.of(file, unit), reach) : [];
+    if (constants.length === 0) continue;
+    if (!byFile.has(file)) byFile.set(file, []);
+    byFile.get(file)?.push(...constants);
+  }
+  /** @type {Map<string, { file: string, start: number, name: string }>} One for each declaration. */
+  const differing = new Map();
+  for (const [file, constants] of byFile) {
+    const compiled = app.compiled.get(file)?.source;
+    const here = await readConstants(file, constants, compiled).catch(() => []);
+    if (!here.some(Boolean)) continue;
+    const there = await main.constants(file, constants, compiled, held.has(file));
+    for (const [index, { name, path, isDeep, start }] of constants.entries()) {
+      const key = `${file}:${start}`;
+      if (!here[index] || !there[index] || here[index] === there[index] || differing.has(key))
+        continue;
+      const shown = [name === '*' ? 'module.exports' : name, ...(isDeep ? [] : path)].join('.');
+      differing.set(key, { file, start, name: shown });
+    }
+  }
+  return [...differing.values()];
+}
+
+module.exports = { findDiffering };

@@ -1,0 +1,95 @@
+'use strict';
+
+// Short texts that are the same for equal values, so that two threads can compare theirs. A digest
+// keeps a secret out of the messages between them. Making one runs none of the app's code.
+
+const { KeyObject, createHash } = require('node:crypto');
+const { types } = require('node:util');
+const {
+  canInspect,
+  inOneSession,
+  inspectFunction,
+  privateFieldsOf,
+  variablesIn,
+} = require('../capture/internals.js');
+const { classOf, sourceOf } = require('../values/classes.js');
+
+/** A deep digest covers so many values, the nearest first. */
+const MAX_VALUES = 2000;
+/** The inspector is asked about so many of them, since it is slow. */
+const MAX_INSPECTIONS = 10;
+
+/**
+ * @param {any} value
+ * @returns {string | Uint8Array | undefined} Nothing for an object, but for a date, bytes or a key.
+ */
+function contentOf(value) {
+  if (Object(value) !== value)
+    return typeof value === 'symbol' ? undefined : `${typeof value} ${value}`;
+  if (types.isDate(value)) return String(value.getTime());
+  if (ArrayBuffer.isView(value))
+    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  const key = types.isCryptoKey(value) && value.extractable ? KeyObject.from(value) : value;
+  if (!types.isKeyObject(key)) return undefined;
+  return key.type === 'secret'
+    ? key.export()
+    : key.export({ format: 'der', type: key.type === 'public' ? 'spki' : 'pkcs8' });
+}
+
+/** @param {unknown} value */
+function digestOf(value) {
+  const content = contentOf(value);
+  return content && createHash('sha256').update(content).digest('base64');
+}
+
+/**
+ * @param {any} object
+ * @returns {Generator<unknown>} What it holds in the open.
+ */
+function* partsOf(object) {
+  if (types.isMap(object)) yield* Map.prototype.entries.call(object);
+  if (types.isSet(object)) yield* Set.prototype.values.call(object);
+  const keys = Array.isArray(object) ? Array.prototype.keys.call(object) : Object.keys(object);
+  for (const key of keys) yield Object.getOwnPropertyDescriptor(object, key)?.value;
+}
+
+/**
+ * @param {any} object
+ * @returns {unknown[] | undefined} Its private fields, or the variables of the call that made a
+ *   function. Nothing if it can have neither.
+ */
+function hiddenPartsOf(object) {
+  const isFunction = typeof object === 'function';
+  const code = isFunction ? object : classOf(Object.getPrototypeOf(object) ?? {});
+  const text = code ? sourceOf.call(code) : '';
+  if (!isFunction) return text.includes('#') ? privateFieldsOf(object) : undefined;
+  const variables = variablesIn(inspectFunction(object).scopes.slice(0, 1));
+  return [
+    ...variables.flatMap(([name, value]) => (text.includes(name) ? [value] : [])),
+    ...(text.includes('#') ? privateFieldsOf(object) : []),
+  ];
+}
+
+/** @param {unknown} root */
+function deepDigestOf(root) {
+  const hash = createHash('sha256');
+  const values = [root];
+  const seen = new Set();
+  let inspections = canInspect() ? MAX_INSPECTIONS : 0;
+  inOneSession(() => {
+    for (const value of values) {
+      const content = contentOf(value);
+      hash.update(content ?? '').update('\n');
+      if (content || Object(value) !== value || types.isProxy(value) || seen.has(value)) continue;
+      seen.add(value);
+      const hidden = inspections > 0 ? hiddenPartsOf(value) : undefined;
+      if (hidden) inspections--;
+      values.push(...(hidden ?? []));
+      for (const part of partsOf(value)) if (values.push(part) > MAX_VALUES) break;
+      values.length = Math.min(values.length, MAX_VALUES);
+    }
+  });
+  return hash.digest('base64');
+}
+
+module.exports = { deepDigestOf, digestOf };

@@ -1,0 +1,113 @@
+'use strict';
+
+// Finds the top-level variables of a module whose values are made from a random number or the time.
+// Each thread that loads the module draws again, so these are worth comparing beyond their text.
+
+const { ITERATING } = require('./names.js');
+const { chainOf } = require('./terms.js');
+const { NO_CONTEXT, Tracer } = require('./tracer.js');
+
+/** @import { App } from './app.js' */
+/** @import { Step, Unit } from './terms.js' */
+/** @import { Trace } from './tracer.js' */
+/** @typedef {'random' | 'time' | undefined} Draw */
+
+/** A name is only a reason to compare the values, so this may match too much. */
+const RANDOM = /random|uuid|nanoid|cuid|ulid|shuffle|generateKey|genSalt/i;
+/** Calls are followed no deeper. */
+const MAX_DEPTH = 12;
+
+class Draws {
+  /** @type {Map<readonly Step[], Draw>} */
+  #known = new Map();
+  /** @type {Map<Unit, Draw>} The variables that get a drawn value by assignment. */
+  #assigned = new Map();
+  #app;
+  #tracer;
+
+  /** @param {App} app */
+  constructor(app) {
+    this.#app = app;
+    this.#tracer = new Tracer(app);
+  }
+
+  /**
+   * What is drawn for a variable or an export as its file loads.
+   * @param {string} file
+   * @param {Unit} unit
+   */
+  of(file, unit) {
+    this.#in(file, this.#app.outline(file).top.steps, 0);
+    return this.#assigned.get(unit) ?? this.#in(file, unit.steps, 0);
+  }
+
+  /**
+   * @param {string} file
+   * @param {readonly Step[]} steps
+   * @param {number} depth
+   * @returns {Draw}
+   */
+  #in(file, steps, depth) {
+    if (depth <= MAX_DEPTH && !this.#known.has(steps)) {
+      // A function that calls itself ends here.
+      this.#known.set(steps, undefined);
+      this.#known.set(steps, strongest(steps.map((step) => this.#by(file, step, depth))));
+    }
+    return this.#known.get(steps);
+  }
+
+  /**
+   * @param {string} file
+   * @param {Step} step
+   * @param {number} depth
+   * @returns {Draw}
+   */
+  #by(file, { type, subject, args, before }, depth) {
+    if (type === 'assign') {
+      const { root } = chainOf(subject);
+      // A time that is assigned is mostly a record of when something was last done.
+      if (root.type === 'variable' && this.#in(file, before, depth) === 'random')
+        this.#assigned.set(root.unit, 'random');
+      return undefined;
+    }
+    if (type === 'load') return undefined;
+    const callee = this.#tracer.trace(file, subject, NO_CONTEXT);
+    if (callee.code) return this.#byOwn(callee, type === 'new', depth + 1);
+    const name = callee.keys.at(-1) ?? callee.global ?? '';
+    // A package's main function goes by the package's name, as do the versions of a UUID.
+    const isMain = !callee.madeBy && /^(v\d)?$/.test(name);
+    if (RANDOM.test(isMain ? (callee.package ?? '') : name)) return 'random';
+    const isNow = name === 'Date' ? args.length === 0 : name === 'now';
+    if (isNow || callee.keys.includes('hrtime')) return 'time';
+    const callbacks = ITERATING.has(name) || name === 'from' ? args : [];
+    return strongest(
+      callbacks.map((each) =>
+        this.#byOwn(this.#tracer.trace(file, each, NO_CONTEXT), false, depth + 1),
+      ),
+    );
+  }
+
+  /**
+   * @param {Trace} callee A function or class of the app's.
+   * @param {boolean} isNew
+   * @param {number} depth
+   * @returns {Draw}
+   */
+  #byOwn({ code }, isNew, depth) {
+    if (code?.term.type === 'function') return this.#in(code.file, code.term.steps, depth);
+    if (code?.term.type !== 'object' || !isNew) return undefined;
+    const { members, steps = [] } = code.term;
+    const made = members.get('constructor');
+    return strongest([
+      this.#in(code.file, steps, depth),
+      made?.type === 'function' ? this.#in(code.file, made.steps, depth) : undefined,
+    ]);
+  }
+}
+
+/** @param {Draw[]} draws */
+function strongest(draws) {
+  return draws.includes('random') ? 'random' : draws.find(Boolean);
+}
+
+module.exports = { Draws };
