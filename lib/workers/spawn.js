@@ -54,6 +54,7 @@ function describeTerminals() {
  */
 function spawnWorker({ slot, cells, queue, settings: pool, preloads, attempt }, ends) {
   startLibuv();
+  const { main } = require;
   /** @type {Setup} */
   const setup = {
     ...ends,
@@ -68,6 +69,7 @@ function spawnWorker({ slot, cells, queue, settings: pool, preloads, attempt }, 
     maySpin: addon.availableCores() > 1,
     entryFiles: entryFiles(),
     argv: process.argv,
+    mainModule: main && { filename: main.filename, path: main.path, paths: main.paths },
     terminals: describeTerminals(),
     isWatched: Boolean(process.env.WATCH_REPORT_DEPENDENCIES && process.send),
   };

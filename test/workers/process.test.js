@@ -46,6 +46,20 @@ test("what a task wrote is flushed before its worker goes, and the worker's exit
   }
 });
 
+test("a task finds the app's folder through require.main, and no module is the main one", async () => {
+  const cwd = scratchFolder({
+    'where.js': `if (require.main === module) console.log('started');
+      exports.where = () => [require.main?.filename, require.main?.path, require.main?.require('./data.json')];`,
+    'data.json': '1',
+    'app.js': `${HEAD} const { where } = require('./where.js');
+      Nexus.run(where).then((found) => console.log(JSON.stringify([found, where()])));`,
+    'app.mjs': "import './app.js';",
+  });
+  const [found, inline] = JSON.parse(await node(['app.js'], { cwd }));
+  assert.deepEqual([found, found[2]], [inline, 1]);
+  assert.equal(await node(['app.mjs'], { cwd }), '[[null,null,null],[null,null,null]]');
+});
+
 test('writes are flushed at the end also from a worker that still has a call', async () => {
   const cwd = scratchFolder({
     'job.js': `const log = require('node:fs').createWriteStream('log');

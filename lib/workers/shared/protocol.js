@@ -196,6 +196,7 @@ const NO_PARCELS = [];
  * @property {{ threads: number, priority: number }} native The settings of the Rust pool.
  * @property {boolean} maySpin
  * @property {string[]} entryFiles
+ * @property {Pick<NodeJS.Module, 'filename' | 'path' | 'paths'> | undefined} mainModule
  * @property {string[]} argv
  * @property {Terminals} terminals
  * @property {boolean} isWatched Whether the app runs under `node --watch`.

@@ -2,6 +2,7 @@
 
 // Makes a worker's `process` show what the main thread's does.
 
+const { Module } = require('node:module');
 const { NO_LINKS, encode } = require('../../values/encoder.js');
 const { Report } = require('../shared/protocol.js');
 const { onCommand, send, setup } = require('./parent.js');
@@ -54,12 +55,23 @@ function reportToWatcher(message) {
   return isForWatcher;
 }
 
+/**
+ * Apps find their root folder through `require.main`, which here would be a file of this package.
+ * No module that a worker loads is the stand-in, so code under `require.main === module` stays off.
+ */
+function mirrorMainModule() {
+  const { mainModule } = setup;
+  const standIn = mainModule && Object.assign(new Module('.'), mainModule, { loaded: true });
+  Reflect.set(process, 'mainModule', standIn);
+}
+
 function mirrorProcess() {
   forward(process.stdout, Report.STDOUT);
   forward(process.stderr, Report.STDERR);
   mirrorTerminals(setup.terminals);
   onCommand('resize', ({ terminals }) => mirrorTerminals(terminals));
   process.argv = setup.argv;
+  mirrorMainModule();
   if (setup.isWatched) process.send = reportToWatcher;
 }
 
