@@ -14,9 +14,9 @@ const { classOf, sourceOf } = require('../values/classes.js');
 const { deepDigestOf, digestOf } = require('./digest.js');
 
 /**
- * A path in a variable or an export. If it `isDeep`, all that is held there is compared, and a method
- * stands for its object.
- * @typedef {{ name: string, path: string[], isExport: boolean, isDeep: boolean }} Constant
+ * A path in a variable or an export, and what to compare there: a single value, the plain data that
+ * it holds, or all that it holds. For the last two, a method stands for its object.
+ * @typedef {{ name: string, path: string[], isExport: boolean, extent: 'value' | 'data' | 'all' }} Constant
  */
 
 /** The most of a module's functions that are looked into for its variables. */
@@ -114,16 +114,19 @@ async function readConstants(file, constants, compiled) {
   const scopes = constants.some(({ isExport }) => !isExport)
     ? topScopes(exports, compiled ?? readSource(file) ?? '')
     : [];
-  return constants.map(({ name, path, isExport, isDeep }) => {
+  return constants.map(({ name, path, isExport, extent }) => {
     try {
       const holder = isExport ? exports : (scopeWith(scopes, name) ?? exports);
       let found = name === '*' ? { value: holder } : dataAt(holder, name);
       for (const key of path) {
         const next = found && dataAt(found.value, key);
-        if (isDeep && (!next || typeof next.value === 'function')) break;
+        if (extent !== 'value' && (!next || typeof next.value === 'function')) break;
         found = next;
       }
-      return found && (isDeep ? deepDigestOf : digestOf)(found.value);
+      if (!found) return undefined;
+      return extent === 'value'
+        ? digestOf(found.value)
+        : deepDigestOf(found.value, extent === 'data');
     } catch {
       return undefined; // It is not initialised yet.
     }

@@ -1,6 +1,6 @@
 'use strict';
 
-// Finds the constants that a task reaches in the app's modules and that have other values on this
+// Finds the top-level variables that a task reaches in the app's modules and that have other values on this
 // worker than on the main thread.
 
 const { readConstants } = require('./constants.js');
@@ -18,20 +18,24 @@ const { Draws } = require('./draws.js');
 const MAX_PATHS = 20;
 
 /**
- * What to compare of a variable or an export. Other objects than drawn ones are not looked into,
- * since a cache or a counter is meant to differ from thread to thread.
+ * What to compare of a variable or an export. An object is looked into only if it is drawn, or if
+ * the worker leaves its changes to others. A cache or a counter is meant to differ from thread to thread.
  * @param {Unit} unit
  * @param {Draw} draw
+ * @param {boolean} isChanged
  * @param {Reach} reach
  * @returns {(Constant & { start: number })[]}
  */
-function constantsOf(unit, draw, reach) {
+function constantsOf(unit, draw, isChanged, reach) {
   const { name, compared, start, isExport = false } = unit;
-  const read = draw ? [...(reach.paths.get(unit)?.values() ?? [])].slice(0, MAX_PATHS) : [];
+  /** @type {Constant['extent']} */
+  const extent = draw === 'random' ? 'all' : isChanged ? 'data' : 'value';
+  const read =
+    draw || isChanged ? [...(reach.paths.get(unit)?.values() ?? [])].slice(0, MAX_PATHS) : [];
   return [
-    ...compared.map((path) => ({ path, isDeep: false })),
+    ...compared.map((path) => ({ path, extent: /** @type {const} */ ('value') })),
     // No property has an empty name, so a computed key ends the path.
-    ...read.map((keys) => ({ path: keys.map((key) => key ?? ''), isDeep: draw === 'random' })),
+    ...read.map((keys) => ({ path: keys.map((key) => key ?? ''), extent })),
   ].map((each) => ({ ...each, name, isExport, start }));
 }
 
@@ -39,9 +43,10 @@ function constantsOf(unit, draw, reach) {
  * @param {App} app
  * @param {Reach} reach
  * @param {Use[]} uses Those of the task and of the set-ups.
+ * @param {Set<Unit>} changed Those that only code which does not run here changes.
  * @param {Main} main
  */
-async function findDiffering(app, reach, uses, main) {
+async function findDiffering(app, reach, uses, changed, main) {
   /** @param {Use[]} some */
   const filesOf = (some) =>
     app.closureOf(
@@ -55,24 +60,29 @@ async function findDiffering(app, reach, uses, main) {
   const byFile = new Map();
   for (const [unit, file] of reach.units) {
     const isThere = require.cache[file] || (loaded.has(file) && app.outline(file).isModule);
-    const constants = isThere ? constantsOf(unit, draws.of(file, unit), reach) : [];
+    const constants = isThere
+      ? constantsOf(unit, draws.of(file, unit), changed.has(unit), reach)
+      : [];
     if (constants.length === 0) continue;
     if (!byFile.has(file)) byFile.set(file, []);
     byFile.get(file)?.push(...constants);
   }
-  /** @type {Map<string, { file: string, start: number, name: string }>} One for each declaration. */
+  /** @type {Map<string, { file: string, start: number, name: string, isChanged: boolean }>} One for each declaration. */
   const differing = new Map();
   for (const [file, constants] of byFile) {
     const compiled = app.compiled.get(file)?.source;
     const here = await readConstants(file, constants, compiled).catch(() => []);
     if (!here.some(Boolean)) continue;
     const there = await main.constants(file, constants, compiled, held.has(file));
-    for (const [index, { name, path, isDeep, start }] of constants.entries()) {
+    for (const [index, { name, path, extent, start }] of constants.entries()) {
       const key = `${file}:${start}`;
       if (!here[index] || !there[index] || here[index] === there[index] || differing.has(key))
         continue;
-      const shown = [name === '*' ? 'module.exports' : name, ...(isDeep ? [] : path)].join('.');
-      differing.set(key, { file, start, name: shown });
+      const shown = [
+        name === '*' ? 'module.exports' : name,
+        ...(extent === 'value' ? path : []),
+      ].join('.');
+      differing.set(key, { file, start, name: shown, isChanged: extent === 'data' });
     }
   }
   return [...differing.values()];

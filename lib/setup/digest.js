@@ -70,18 +70,28 @@ function hiddenPartsOf(object) {
   ];
 }
 
-/** @param {unknown} root */
-function deepDigestOf(root) {
+/** @param {object} object */
+function isData(object) {
+  const isCollection = Array.isArray(object) || types.isMap(object) || types.isSet(object);
+  return isCollection || [null, Object.prototype].includes(Object.getPrototypeOf(object));
+}
+
+/**
+ * @param {unknown} root
+ * @param {boolean} isDataOnly Whether to stay out of functions and instances.
+ */
+function deepDigestOf(root, isDataOnly) {
   const hash = createHash('sha256');
   const values = [root];
   const seen = new Set();
-  let inspections = canInspect() ? MAX_INSPECTIONS : 0;
+  let inspections = !isDataOnly && canInspect() ? MAX_INSPECTIONS : 0;
   inOneSession(() => {
     for (const value of values) {
       const content = contentOf(value);
-      hash.update(content ?? '').update('\n');
+      hash.update(content ?? typeof value).update('\n');
       if (content || Object(value) !== value || types.isProxy(value) || seen.has(value)) continue;
       seen.add(value);
+      if (isDataOnly && !isData(Object(value))) continue;
       const hidden = inspections > 0 ? hiddenPartsOf(value) : undefined;
       if (hidden) inspections--;
       values.push(...(hidden ?? []));

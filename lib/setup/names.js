@@ -26,21 +26,24 @@ const NOT_CONFIGURING = setOf(
 const ITERATING = setOf('forEach each map flatMap filter reduce times');
 const WAITING = setOf('then catch finally');
 const STARTING = setOf('listen serve once connect');
-/** These call theirs for each request, event or tick. */
-const RECURRING = setOf(
-  'get post put patch delete head options all use route param createServer setInterval',
-);
+/** These call theirs for each request or event. */
+const RECURRING = setOf('get post put patch delete head options all use route param createServer');
+/** These call theirs again and again, by the clock. */
+const TIMING = setOf('setInterval schedule scheduleJob');
 const LISTENING = setOf('on addListener');
 const REQUEST_NAMES = setOf('req request ctx _req _request');
 /** These change their first argument. */
 const MUTATING = setOf(
   'assign defineProperty defineProperties setPrototypeOf set merge defaults defaultsDeep extend',
 );
+/** These change the collection that they are called on. */
+const CHANGING = setOf('add clear delete fill pop push set shift sort splice unshift');
 /** A call of a package's function by one of these names is set-up even if its result is kept. */
 const CONFIGURING =
   /^(config(ure)?|init|use|seed|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
 
 module.exports = {
+  CHANGING,
   CONFIGURING,
   ITERATING,
   LISTENING,
@@ -50,6 +53,7 @@ module.exports = {
   RECURRING,
   REQUEST_NAMES,
   STARTING,
+  TIMING,
   WAITING,
   isOrdinary,
 };

@@ -33,7 +33,8 @@ const warned = new Set();
  * @typedef {object} Finding
  * @property {string} place
  * @property {string} [edit] For a statement.
- * @property {string} [name] For a constant.
+ * @property {string} [name] For a variable that differs.
+ * @property {boolean} [isChanged] Whether the main thread has changed that.
  * @property {string} [className] For a class whose copy lacks its decorators.
  */
 
@@ -50,9 +51,12 @@ function describe(findings) {
     .filter(({ name }) => name)
     .slice(0, MAX_SHOWN)
     .map(
-      ({ name, place }) =>
-        `A task reads "${name}", declared at ${place}, which has another value on a worker, since that loads the module again. ` +
-        "Pass the main thread's value to the task as an argument.",
+      ({ name, place, isChanged }) =>
+        `A task reads "${name}", declared at ${place}, which has another value on a worker, since that loads the module again` +
+        (isChanged
+          ? " and does not see the app's changes. Make them inside Nexus.setup(() => …), which repeats them on each worker, or pass"
+          : '. Pass') +
+        " the main thread's value to the task as an argument.",
     );
   const classes = findings
     .filter(({ className }) => className)
@@ -158,7 +162,14 @@ const reporter = {
       /** @returns {Finding[]} */ (statement) => {
         const { place, edit, isIgnored } = require('../capture/edit.js').editOf(statement);
         if (isIgnored) return [];
-        if ('name' in statement) return [{ place, name: String(statement.name) }];
+        if ('name' in statement)
+          return [
+            {
+              place,
+              name: String(statement.name),
+              isChanged: 'isChanged' in statement && statement.isChanged === true,
+            },
+          ];
         const { className } = statement;
         return [className ? { place, className } : { place, edit }];
       },

@@ -13,10 +13,12 @@ const {
   RECURRING,
   REQUEST_NAMES,
   STARTING,
+  TIMING,
   WAITING,
   isOrdinary,
 } = require('./names.js');
 const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
+const { writeOf } = require('./writes.js');
 
 /** @import { App } from './app.js' */
 /** @import { Needs, Task } from './needs.js' */
@@ -33,6 +35,15 @@ const MAX_VISITS = 20;
 /** @param {FunctionTerm} fn */
 function isHandler(fn) {
   return fn.parameters.some(([first]) => REQUEST_NAMES.has(first?.[0].name));
+}
+
+/**
+ * @param {string} file
+ * @param {Step} step
+ * @returns {Spot}
+ */
+function spotOf(file, { range, inner }) {
+  return { file, range, inner };
 }
 
 /** @param {Trace} trace */
@@ -57,8 +68,13 @@ class StartUp {
   /** @type {FunctionTerm[]} */
   #stack = [];
   #steps = 0;
-  /** @type {NonNullable<Trace['code']>[]} The callbacks that run for each request, or on workers. */
+  /**
+   * The callbacks that run for each request, on workers, or by a timer that start-up sets.
+   * @type {(NonNullable<Trace['code']> & { timer?: Spot | undefined })[]}
+   */
   #later = [];
+  /** @type {Spot | undefined} The timer whose callback is being walked. */
+  #timer;
   /** @type {'start-up' | 'later'} The code that is being walked. */
   #phase = 'start-up';
   #app;
@@ -97,8 +113,10 @@ class StartUp {
         this.#later.push({ file, term, context: NO_CONTEXT });
     this.#phase = 'later';
     const startUp = new Set(this.#visits.keys());
-    for (const { file, term, context } of this.#later)
+    for (const { file, term, context, timer } of this.#later) {
+      this.#timer = timer;
       if (term.type === 'function') this.#walk(file, term, context, undefined, false);
+    }
     /** The end of the latest function that runs later, as do those inside it. */
     let skipped = { file: '', end: 0 };
     for (const { file, term } of all) {
@@ -107,8 +125,13 @@ class StartUp {
       if (this.#visits.has(term) && !startUp.has(term)) skipped = { file, end: term.range[1] };
       if (this.#visits.has(term)) continue;
       for (const step of term.steps.filter((each) => this.#isPlainlyConfiguring(file, each)))
-        this.found.set(`${file}:${step.range[0]}`, { file, range: step.range, inner: step.inner });
+        this.#report(spotOf(file, step));
     }
+  }
+
+  /** @param {Spot} spot */
+  #report(spot) {
+    this.found.set(`${spot.file}:${spot.range[0]}`, spot);
   }
 
   /**
@@ -143,12 +166,14 @@ class StartUp {
     for (const step of fn.steps) {
       if (this.#steps > MAX_STEPS) break;
       const isReturned = fn.returned?.type === 'call' && fn.returned.callee === step.subject;
-      const spot = blamed ?? { file, range: step.range, inner: step.inner };
+      // A timer keeps only the main thread's instance of a module up to date.
+      const written = this.#timer && writeOf(step)?.unit;
+      if (this.#timer && written && this.#task.readOnly.has(written)) this.#report(this.#timer);
       const taken = isDropped && isReturned ? { ...step, isDropped } : step;
       for (const each of this.#tracer.contextsIn(file, step.loops, context)) {
         this.#steps++;
         if (this.#isLost(file, taken, each, blamed) && this.#phase === 'start-up')
-          this.found.set(`${spot.file}:${spot.range[0]}`, spot);
+          this.#report(blamed ?? spotOf(file, step));
       }
     }
     this.#stack.pop();
@@ -193,7 +218,7 @@ class StartUp {
       (step.subject.type === 'member' ? step.subject.key : (callee.keys.at(-1) ?? callee.global)) ??
       '';
     if (LOGGING.has(name) || callee.global === 'console') return false;
-    this.#walkCallbacks(callee, name, step, args, blamed);
+    this.#walkCallbacks(file, callee, name, step, args, blamed);
 
     const own =
       step.type === 'new' && callee.code?.term.type === 'object'
@@ -206,15 +231,18 @@ class StartUp {
       // What the task's own code does, it does on the worker too.
       if (this.#task.copied.has(term) || (isTasks && !step.isDropped)) return false;
       const inner =
-        blamed ??
-        (this.#task.loaded.has(home) || own.self?.setup
-          ? { file, range: step.range, inner: step.inner }
-          : undefined);
+        blamed ?? (this.#task.loaded.has(home) || own.self?.setup ? spotOf(file, step) : undefined);
       this.#walk(home, term, tracer.contextOf(own, args), inner, step.isDropped);
       return false;
     }
+    // A package's function may be the callback itself, as in `plugins.forEach(dayjs.extend)`.
+    if (name === 'forEach' && args[0]?.package && !args[0].madeBy)
+      return this.#needs.isUsed(args[0], file);
     if (step.type === 'new' || ITERATING.has(name) || WAITING.has(name)) return false;
-    if (!step.isDropped) {
+    if (
+      !step.isDropped &&
+      !(callee.global === 'Object' && MUTATING.has(name) && args[0]?.holders.length)
+    ) {
       // `set(object, …)` and `set(schema)` make values, and `locale()` reads one.
       const isGiven =
         name === 'set'
@@ -263,22 +291,29 @@ class StartUp {
 
   /**
    * Walks the functions that a call is given, if it runs them as the app starts.
+   * @param {string} file
    * @param {Trace} callee
    * @param {string} name
    * @param {Step} step
    * @param {readonly Trace[]} args
    * @param {Spot | undefined} blamed
    */
-  #walkCallbacks(callee, name, step, args, blamed) {
+  #walkCallbacks(file, callee, name, step, args, blamed) {
     const isKnown = ITERATING.has(name) || WAITING.has(name) || STARTING.has(name);
     // A package mostly keeps a callback for later, and the app's own function is walked with it.
     const isKept =
       callee.code || (callee.package && !callee.package.startsWith('node:')) || callee.setup;
-    const isLater = !isKnown && (RECURRING.has(name) || callee.package === NEXUS);
+    const isLater =
+      !isKnown && (RECURRING.has(name) || TIMING.has(name) || callee.package === NEXUS);
+    const isTimer = TIMING.has(name) && this.#phase === 'start-up';
+    const outer = callee.package === NEXUS ? undefined : this.#timer;
+    const timer = isTimer ? (blamed ?? spotOf(file, step)) : outer;
     if (isLater || (this.#phase === 'later' && !isKnown))
       return void this.#later.push(
         ...args.flatMap(({ code }) =>
-          code?.term.type === 'function' && !this.#visits.has(code.term) ? [code] : [],
+          code?.term.type === 'function' && (isTimer || !this.#visits.has(code.term))
+            ? [{ ...code, timer }]
+            : [],
         ),
       );
     if (!isKnown && (isKept || LISTENING.has(name) || (step.type === 'new' && name !== 'Promise')))

@@ -13,6 +13,7 @@ const { findDiffering } = require('./differing.js');
 const { Needs } = require('./needs.js');
 const { Reach } = require('./reach.js');
 const { StartUp } = require('./start-up.js');
+const { changedElsewhere } = require('./writes.js');
 
 /** @import { Statement } from '../capture/edit.js' */
 /** @import { Patch } from '../capture/patches.js' */
@@ -50,7 +51,8 @@ const { StartUp } = require('./start-up.js');
  * @property {{ from: string, via: Load['via'], specifier: string }[]} imports Bare ones, to repeat.
  * @property {(Statement & { className?: string })[]} lost Statements, and classes whose copies lack
  *   their decorators.
- * @property {(Statement & { name: string })[]} constants Those that differ.
+ * @property {(Statement & { name: string, isChanged: boolean })[]} constants The variables that
+ *   differ. One `isChanged` if that is since the main thread has changed it.
  */
 
 /** Outlines are kept for the next task's sake for so many milliseconds. */
@@ -139,6 +141,7 @@ function describeTask(app, { task, setups, preload }) {
       [...reach.names.keys()].some((file) =>
         METADATA_READERS.some((name) => app.outline(file).members.has(name)),
       ),
+    readOnly: changedElsewhere(app, reach),
     copies: keysOf([...included].flatMap(({ copies }) => copies)),
   };
 }
@@ -169,7 +172,7 @@ function statementAt(app, { file, range: [start, end], inner }) {
  * @param {Task} task
  * @param {Set<string>} files
  * @param {boolean} isSetup
- * @returns {Omit<Answer, 'constants'>}
+ * @returns {Omit<Answer, 'constants'> & { isFound: boolean }} Silenced statements are found too.
  */
 function findLost(app, task, files, isSetup) {
   const needs = new Needs(app, task);
@@ -231,7 +234,24 @@ function findLost(app, task, files, isSetup) {
     const statement = statementAt(app, spot);
     return statement ? [{ ...statement, className: spot.className }] : [];
   });
-  return { imports, lost: [...classes, ...lost.filter(({ text }) => !repeated.has(text))] };
+  return {
+    imports,
+    lost: [...classes, ...lost.filter(({ text }) => !repeated.has(text))],
+    isFound: spots.length > 0,
+  };
+}
+
+/**
+ * The variables that a task reads and that no code on this worker changes, though other code may.
+ * @param {App} app
+ * @param {Task} task
+ * @param {readonly Use[]} uses Those of all that code.
+ */
+function changedOnMain(app, { reach, readOnly }, uses) {
+  if (readOnly.size === 0) return readOnly;
+  const writers = new Reach(app);
+  for (const { from, specifier, path } of uses) writers.add(app.resolve(from, specifier), path);
+  return changedElsewhere(app, reach, writers);
 }
 
 /**
@@ -239,9 +259,10 @@ function findLost(app, task, files, isSetup) {
  * @param {string[]} roots The entry files and the app's loaded CommonJS modules.
  * @param {Main} main
  * @param {boolean} isSetup A set-up needs only the bare imports.
+ * @param {readonly Use[]} [earlier] Those of all the code that this worker has been given.
  * @returns {Promise<Answer>}
  */
-async function survey(question, roots, main, isSetup) {
+async function survey(question, roots, main, isSetup, earlier = []) {
   const app = kept ?? new App();
   kept = app;
   clearTimeout(timer);
@@ -259,13 +280,15 @@ async function survey(question, roots, main, isSetup) {
   const task = describeTask(app, question);
   const makers = task.patches.length > 0 && !isSetup ? await main.makers(task.patches) : [];
   task.patches = task.patches.map((patch, index) => ({ ...patch, maker: makers[index] }));
-  const { imports, lost } = findLost(app, task, files, isSetup);
+  const { imports, lost, isFound } = findLost(app, task, files, isSetup);
   if (isSetup) return { imports, lost: [], constants: [] };
   const uses = usages.flatMap((usage) => usage.uses);
-  const differing = await findDiffering(app, task.reach, uses, main);
-  const constants = differing.flatMap(({ file, start, name }) => {
+  // A lost statement is the better account of a variable that was changed.
+  const changed = isFound ? new Set() : changedOnMain(app, task, [...uses, ...earlier]);
+  const differing = await findDiffering(app, task.reach, uses, changed, main);
+  const constants = differing.flatMap(({ file, start, ...rest }) => {
     const statement = statementAt(app, { file, range: [start, start] });
-    return statement ? [{ ...statement, name }] : [];
+    return statement ? [{ ...statement, ...rest }] : [];
   });
   return { imports, lost, constants };
 }

@@ -2,6 +2,8 @@
 
 // Follows an expression back through variables, exports and calls to what its value belongs to.
 
+const { chainOf } = require('./terms.js');
+
 /** @import { App } from './app.js' */
 /** @import { Loop, Term, Unit } from './terms.js' */
 
@@ -17,12 +19,15 @@
  * @property {{ file: string, term: Term, context: Context }} [code] Its function, class or object.
  * @property {Trace} [self] The object that it was read from.
  * @property {string} [setup] The file and line of the set-up that it comes from.
+ * @property {Trace[]} [given] For an instance of a class of the app's, its constructor's arguments.
  * @property {() => Trace[]} [elements] Those of a list, if the text tells them.
  */
 
 /** @typedef {{ values: Map<Unit, Trace>, self?: Trace | undefined }} Context What a call was given. */
 
+/** An expression is followed so deep, and through so many others in all. */
 const MAX_DEPTH = 40;
+const MAX_TERMS = 5000;
 /** A longer list is data, and only its start is followed. */
 const MAX_ELEMENTS = 50;
 const NEXUS = 'nexus-parallel';
@@ -63,8 +68,9 @@ function memberIn(members, key) {
 
 class Tracer {
   #depth = 0;
-  /** @type {Map<Unit, Trace>} */
-  #topLevel = new Map();
+  #terms = 0;
+  /** @type {WeakMap<Context, Map<Unit, Trace>>} The variables that have been followed. */
+  #known = new WeakMap();
   #app;
 
   /** @param {App} app */
@@ -79,7 +85,8 @@ class Tracer {
    * @returns {Trace}
    */
   trace(file, term, context) {
-    if (this.#depth >= MAX_DEPTH) return NOTHING;
+    if (this.#depth === 0) this.#terms = 0;
+    if (this.#depth >= MAX_DEPTH || ++this.#terms > MAX_TERMS) return NOTHING;
     this.#depth++;
     try {
       return this.#trace(file, term, context);
@@ -126,13 +133,18 @@ class Tracer {
    * @param {Context} context
    */
   #unit(file, unit, context) {
-    if (!unit.isTop) return unit.term ? this.trace(file, unit.term, context) : NOTHING;
-    let trace = this.#topLevel.get(unit);
+    const [scope, holders] = unit.isTop ? [NO_CONTEXT, [unit]] : [context, []];
+    const known = this.#known.get(scope) ?? new Map();
+    this.#known.set(scope, known);
+    /** @type {Trace | undefined} */
+    let trace = known.get(unit);
     if (!trace) {
       // A variable that leads back to itself ends here.
-      this.#topLevel.set(unit, heldBy(NOTHING, [unit]));
-      trace = heldBy(unit.term ? this.trace(file, unit.term, NO_CONTEXT) : NOTHING, [unit]);
-      this.#topLevel.set(unit, trace);
+      known.set(unit, heldBy(NOTHING, holders));
+      trace = heldBy(unit.term ? this.trace(file, unit.term, scope) : NOTHING, holders);
+      // A trace that was cut short may get further another time.
+      if (this.#terms > MAX_TERMS) known.delete(unit);
+      else known.set(unit, trace);
     }
     return trace;
   }
@@ -174,6 +186,8 @@ class Tracer {
     const [only, other] = key === undefined ? (object.elements?.() ?? []) : [];
     if (only && !other) return heldBy(only, object.holders);
     const inner = code?.term.type === 'object' ? memberIn(code.term.members, key) : undefined;
+    const injected = !inner && key ? this.#injected(object, key) : undefined;
+    if (injected) return { ...heldBy(injected, object.holders), self: object };
     if (!inner || !code)
       return {
         ...object,
@@ -187,6 +201,27 @@ class Tracer {
       ...heldBy(this.trace(code.file, inner, code.context), object.holders),
       self: object,
     };
+  }
+
+  /**
+   * What an instance's constructor was given for a field, as in `this.rates = rates`.
+   * @param {Trace} instance
+   * @param {string} key
+   */
+  #injected({ code, given }, key) {
+    const term = code?.term.type === 'object' ? code.term.members.get('constructor') : undefined;
+    if (!code || !given || term?.type !== 'function') return undefined;
+    const [value] =
+      term.steps.find(
+        ({ type, subject }) =>
+          type === 'assign' &&
+          subject.type === 'member' &&
+          subject.object.type === 'this' &&
+          subject.key === key,
+      )?.args ?? [];
+    const context = this.contextOf({ ...NOTHING, code: { ...code, term } }, given);
+    const isGiven = value && chainOf(value).root.type === 'variable';
+    return isGiven ? this.trace(code.file, value, context) : undefined;
   }
 
   /**
@@ -283,7 +318,9 @@ class Tracer {
       );
     }
     if (call.isNew)
-      return code ? { ...NOTHING, code } : { ...NOTHING, package: callee.package, madeBy: 'new' };
+      return code
+        ? { ...NOTHING, code, given: call.args.map((each) => this.trace(file, each, context)) }
+        : { ...NOTHING, package: callee.package, madeBy: 'new' };
     if (code?.term.type === 'function') {
       const args = call.args.map((each) => this.trace(file, each, context));
       return code.term.returned

@@ -118,3 +118,46 @@ test('and a default export', async () => {
 test('a draw that is not read or not taken, a cache and a counter are not reported', async () => {
   assert.deepEqual(await runApp(appOf(HARMLESS), { env: { SECRET: 'set' } }), SAME);
 });
+
+const RATES = `let rate = 1;
+  const [fees, seen] = [[], new Map()];
+  exports.setRate = (given) => { rate = given; };
+  exports.addFee = (fee) => { fees.push(fee); };
+  exports.price = () => seen.set(seen.size, 1) && fees.reduce((sum, fee) => fee(sum), rate);`;
+
+test('a variable that the main thread has changed in a way that cannot be followed is named', async () => {
+  const { isSame, early, warnings } = await runApp(
+    writeApp({
+      'main.cjs': `const rates = require('./rates.cjs');
+        const events = new (require('node:events'))();
+        events.on('rate', rates.setRate).on('fee', rates.addFee);
+        events.emit('rate', 2);
+        events.emit('fee', (sum) => sum + 1);
+        const before = rates.price();
+        const fn = () => rates.price();
+        ${RUN}`,
+      'rates.cjs': RATES,
+    }),
+  );
+  assert.deepEqual([isSame, early, warnings[0].code], [false, 1, 'NEXUS_CONSTANT_DIFFERS']);
+  const named = [...warnings[0].message.matchAll(/"(\w+)", declared at .*inside Nexus\.setup/g)];
+  assert.deepEqual(named.map(([, name]) => name).sort(), ['fees', 'rate']);
+});
+
+test('it is not if a set-up or another task changed it, or if the statement is silenced', async () => {
+  const programs = [
+    'Nexus.setup(() => rates.setRate(Math.random()));',
+    'await Nexus.run(() => rates.setRate(2));',
+    'rates.setRate(2); // nexus-ignore',
+  ];
+  for (const program of programs) {
+    const main = writeApp({
+      'main.mjs': `import rates from './rates.cjs';
+        ${program}
+        const fn = () => typeof rates.price();
+        ${RUN}`,
+      'rates.cjs': RATES,
+    });
+    assert.deepEqual(await runApp(main, { env: { NEXUS_THREADS: '1' } }), SAME, program);
+  }
+});

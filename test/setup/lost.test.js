@@ -131,6 +131,15 @@ WARNED['settings that are assigned by destructuring'] = {
     ${RUN}`,
 };
 
+WARNED['a timer that keeps a module up to date'] = {
+  'main.mjs': `import { price, refresh } from './rates.mjs';
+    setInterval(refresh, 1).unref();
+    const fn = async () => { await new Promise((resolve) => setTimeout(resolve, 50)); return price(); };
+    ${RUN}`,
+  'rates.mjs':
+    'let rate = 1; export const refresh = () => { rate = 2; }; export const price = () => rate;',
+};
+
 WARNED['a singleton that is made at first use'] = {
   'main.mjs': `import { Prices } from './prices.mjs';
     Prices.instance().rate = 2;

@@ -156,6 +156,63 @@ test('a loop stands for each element of its list', () =>
     'routes.cjs': 'exports.one = (app) => { app.one = 1; }; exports.two = () => {};',
   }));
 
+test('a callback from a package, a kept assignment, and what a constructor is given', () =>
+  assertFinds(['dayjs', './rates.cjs price'], {
+    'main.cjs': `const dayjs = require('dayjs');
+      const rates = require('./rates.cjs');
+      const { options, unused } = rates;
+      [require('dayjs/plugin/utc')].forEach(dayjs.extend); // lost
+      const days = [1].map(dayjs.unix);
+      const merged = Object.assign(options, { vat: 2 }); // lost
+      const copy = Object.assign({}, options, days, merged);
+      class Server {
+        constructor({ options }, other) { this.options = options; this.other = other; }
+        start() {
+          this.options.vat = 3; // lost
+          this.other.vat = 3;
+        }
+      }
+      new Server({ options }, unused).start();`,
+    'rates.cjs':
+      'const options = {}; module.exports = { options, unused: {}, price: () => options.vat };',
+  }));
+
+test('a timer counts if it changes what the task only reads', () =>
+  assertFinds(['./rates.cjs price'], {
+    'main.cjs': `const rates = require('./rates.cjs');
+      setInterval(rates.refresh, 1000).unref(); // lost
+      require('cron').schedule('0 * * * *', async () => rates.add(await fetch('')), {}); // lost
+      setInterval(() => { rates.prune(); rates.count(); }, 1000);
+      exports.handle = (req) => setInterval(rates.refresh, 1000);`,
+    'rates.cjs': `let [rate, ticks] = [1, 0];
+      const [fees, cache] = [[], new Map()];
+      exports.refresh = () => { rate = 2; };
+      exports.add = (fee) => fees.push(fee);
+      exports.prune = () => cache.clear();
+      exports.count = () => ticks++;
+      exports.price = (n) => cache.set(n, n * rate + fees[0]);`,
+  }));
+
+test('services that are built on each other, and recursion, do not make the search explode', () => {
+  const services = Array.from({ length: 60 }, (_, index) => {
+    const given = [1, 2, 3, 4].map((back) => (index < back ? 'dayjs' : `s${index - back}`));
+    return `const s${index} = ${index % 2 ? 'new Service' : 'make'}(${given});`;
+  });
+  return assertFinds(['dayjs'], {
+    'main.cjs': `const dayjs = require('dayjs');
+      class Service {}
+      const make = (a, b, c, d) => ({ a, b, c, d });
+      const tree = (n) => n && make(tree(n - 1), tree(n - 1), tree(n - 1), tree(n - 1));
+      tree(3).a.b = 1;
+      function boot() {
+        ${services.join('\n')}
+        s59.start(s58);
+        s0.a.locale('de'); // lost
+      }
+      boot();`,
+  });
+});
+
 test('a require under another name, and globals that a call defines', () =>
   assertFinds(['decimal.js', './show.mjs show'], {
     'main.mjs': `import { createRequire } from 'node:module';

@@ -11,7 +11,7 @@ const { setup } = require('./parent.js');
 const { awaitMainThread } = require('./patience.js');
 
 /** @import { Main, Verdict } from '../../setup/reporter.js' */
-/** @import { Answer, Question, Usage } from '../../setup/survey.js' */
+/** @import { Answer, Question, Usage, Use } from '../../setup/survey.js' */
 
 const MAX_VERDICTS = 1000;
 
@@ -19,6 +19,8 @@ const MAX_VERDICTS = 1000;
 const setupsRun = [];
 /** @type {Map<string, Verdict>} */
 const verdicts = new Map();
+/** @type {Map<string, Use>} What the tasks and set-ups here use. It grows only with the app's code. */
+const uses = new Map();
 
 /** @returns {Main} */
 function reporter() {
@@ -46,7 +48,8 @@ async function ask(question, text, isSetup, isStrict) {
   /** @type {Answer} */
   let answer = { imports: [], lost: [], constants: [] };
   try {
-    answer = await require('../../setup/survey.js').survey(question, roots, main, isSetup);
+    const { survey } = require('../../setup/survey.js');
+    answer = await survey(question, roots, main, isSetup, [...uses.values()]);
   } catch (error) {
     // The task itself may be sound, so this must not cost it its answer.
     await main.failed(String(Object(error).stack));
@@ -69,6 +72,7 @@ async function checkSetup(usage, isSetup, isStrict) {
   ]);
   let verdict = verdicts.get(text);
   if (!verdict) {
+    for (const use of usage.uses) uses.set(JSON.stringify(use), use);
     verdict = await ask(question, text, isSetup, isStrict);
     for (const { from, via, specifier } of verdict.imports) await loadAs(via, specifier, from);
     if (verdicts.size >= MAX_VERDICTS) verdicts.clear();
