@@ -3,7 +3,7 @@
 // What the name of a package or a method says about a call. The search for lost set-up runs no code,
 // so names are its evidence of what a call is for.
 
-const { NEXUS } = require('./tracer.js');
+const NEXUS = 'nexus-parallel';
 
 /** @param {string} words */
 const setOf = (words) => new Set(words.split(' '));
@@ -38,6 +38,8 @@ const MUTATING = setOf(
 );
 /** These change the collection that they are called on. */
 const CHANGING = setOf('add clear delete fill pop push set shift sort splice unshift');
+/** What a package's function by one of these names gives is a new value, and no part of the package. */
+const MAKING = /^(parse|(safeL|l)oad|clone\w*|(from|to)[A-Z]\w*)$/;
 /** A call of a package's function by one of these names is set-up even if its result is kept. */
 const CONFIGURING =
   /^(config(ure)?|init|use|seed|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
@@ -48,7 +50,9 @@ module.exports = {
   ITERATING,
   LISTENING,
   LOGGING,
+  MAKING,
   MUTATING,
+  NEXUS,
   NOT_CONFIGURING,
   RECURRING,
   REQUEST_NAMES,

@@ -9,6 +9,7 @@ const {
   LISTENING,
   LOGGING,
   MUTATING,
+  NEXUS,
   NOT_CONFIGURING,
   RECURRING,
   REQUEST_NAMES,
@@ -17,7 +18,7 @@ const {
   WAITING,
   isOrdinary,
 } = require('./names.js');
-const { NEXUS, NO_CONTEXT, Tracer } = require('./tracer.js');
+const { NO_CONTEXT, Tracer } = require('./tracer.js');
 const { writeOf } = require('./writes.js');
 
 /** @import { App } from './app.js' */
@@ -222,7 +223,7 @@ class StartUp {
 
     const own =
       step.type === 'new' && callee.code?.term.type === 'object'
-        ? tracer.member({ ...callee, holders: [] }, 'constructor')
+        ? tracer.member({ holders: [], keys: [], code: callee.code, given: args }, 'constructor')
         : callee;
     if (own.code?.term.type === 'function') {
       const { term, file: home } = own.code;

@@ -2,6 +2,7 @@
 
 // Follows an expression back through variables, exports and calls to what its value belongs to.
 
+const { MAKING, NEXUS } = require('./names.js');
 const { chainOf } = require('./terms.js');
 
 /** @import { App } from './app.js' */
@@ -13,7 +14,8 @@ const { chainOf } = require('./terms.js');
  * @property {Unit[]} holders The top-level variables and exports that lead to it.
  * @property {(string | undefined)[]} keys The members read since the last of the following.
  * @property {string} [package] The package that it comes from.
- * @property {'call' | 'new'} [madeBy] How it came from there, if not by members alone.
+ * @property {'call' | 'new'} [madeBy] How it came from there, if not by members alone. What a call
+ *   gives may be a part of the package, and what is `new` is not.
  * @property {string} [global]
  * @property {string} [module] The file of the app's whose exports it is, or is among.
  * @property {{ file: string, term: Term, context: Context }} [code] Its function, class or object.
@@ -30,7 +32,6 @@ const MAX_DEPTH = 40;
 const MAX_TERMS = 5000;
 /** A longer list is data, and only its start is followed. */
 const MAX_ELEMENTS = 50;
-const NEXUS = 'nexus-parallel';
 
 /** @type {Context} */
 const NO_CONTEXT = { values: new Map() };
@@ -329,14 +330,15 @@ class Tracer {
     }
     // What a method gives may be a part of its object.
     const holders = self && (!callee.package || callee.madeBy) ? self.holders : [];
+    const isNew = MAKING.test(callee.keys.at(-1) ?? '') || callee.package?.startsWith('lodash');
     return {
       holders,
       keys: [],
       package: callee.package,
-      madeBy: callee.madeBy ?? 'call',
+      madeBy: callee.madeBy ?? (isNew ? 'new' : 'call'),
       setup: self?.setup,
     };
   }
 }
 
-module.exports = { NEXUS, NO_CONTEXT, Tracer };
+module.exports = { NO_CONTEXT, Tracer };

@@ -278,6 +278,24 @@ test('an object of its own, a check, and what the worker does too are not set-up
       "const dayjs = require('dayjs');\ndayjs.extend(require('dayjs/plugin/utc'));\nexports.now = () => dayjs();",
   }));
 
+test("nor are a new instance of the task's class, and data that a package has made", () =>
+  assertFinds(['./invoice.cjs', 'lodash', 'yaml'], {
+    'main.cjs': `const Invoice = require('./invoice.cjs');
+      const _ = require('lodash');
+      const sample = new Invoice(2);
+      sample.add(1);
+      Invoice.currency = 'EUR'; // lost
+      const config = require('yaml').parse('a: 1');
+      config.port = 80;
+      const rows = _.times(3);
+      rows.push(4);
+      _.templateSettings.escape = /a/; // lost`,
+    'invoice.cjs': `module.exports = class {
+        constructor(n) { this.lines = []; this.add(n); }
+        add(n) { this.lines.push(n); }
+      };`,
+  }));
+
 test('circles, files that cannot be read, and a byte order mark do no harm', () =>
   assertFinds(['./a.cjs one'], {
     'main.cjs':
