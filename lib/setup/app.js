@@ -95,6 +95,18 @@ class App {
     return files;
   }
 
+  /**
+   * The app's files that a module has required on this thread by names that its text does not tell.
+   * @param {string} file
+   */
+  computedChildrenOf(file) {
+    const { computedLoads, loads } = this.outline(file);
+    if (!computedLoads.has('require')) return [];
+    const named = new Set(loads.map(({ specifier }) => this.resolve(file, specifier).file));
+    const children = require.cache[file]?.children.map(({ filename }) => filename) ?? [];
+    return children.filter((child) => !named.has(child) && !packageOf(child));
+  }
+
   /** @param {string} name */
   #manifest(name) {
     if (!this.#manifests.has(name)) {

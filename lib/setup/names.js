@@ -20,8 +20,10 @@ const isOrdinary = (name) => ORDINARY.has(name) || name.startsWith('@nestjs/');
 const LOGGING = setOf('log trace debug verbose info notice warn warning error fatal silly http');
 /** These are called to check something or to send it somewhere. */
 const NOT_CONFIGURING = setOf(
-  'parse parseAsync validate validateSync validateAsync assert attempt toFile writeFile pipe emit end close',
+  'parse parseAsync validate validateSync validateAsync assert attempt toFile writeFile pipe emit',
 );
+/** These end something, as an app does when it shuts down. */
+const ENDING = setOf('close destroy disconnect dispose end quit shutdown stop terminate');
 /** These methods call their callback now, or once. */
 const ITERATING = setOf('forEach each map flatMap filter reduce times');
 const WAITING = setOf('then catch finally');
@@ -36,6 +38,8 @@ const REQUEST_NAMES = setOf('req request ctx _req _request');
 const MUTATING = setOf(
   'assign defineProperty defineProperties setPrototypeOf set merge defaults defaultsDeep extend',
 );
+/** So do these helpers, by which code puts a class or a module's exports together. */
+const BUILDING = /^(inherits|applyMixins|__export|__reExport|_create_?[cC]lass)$/;
 /** These change the collection that they are called on. */
 const CHANGING = setOf('add clear delete fill pop push set shift sort splice unshift');
 /** What a package's function by one of these names gives is a new value, and no part of the package. */
@@ -45,8 +49,10 @@ const CONFIGURING =
   /^(config(ure)?|init|use|seed|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
 
 module.exports = {
+  BUILDING,
   CHANGING,
   CONFIGURING,
+  ENDING,
   ITERATING,
   LISTENING,
   LOGGING,

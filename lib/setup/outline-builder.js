@@ -3,12 +3,15 @@
 // Fills in an outline from a file's syntax tree.
 
 const { nameUsedBy } = require('../capture/patches.js');
-const { exportedName, importedPath, loadIn, namesIn } = require('../syntax/imports.js');
+const { exportsMadeBy, namespaceIn } = require('../syntax/exports.js');
+const { importedPath, loadIn, namesIn } = require('../syntax/imports.js');
 const { eachChild, isFunction, isWaiting, keyOf } = require('../syntax/parse.js');
 const { Scopes } = require('../syntax/scopes.js');
 const { pathsToCompare } = require('./constants.js');
+const { subjectOf } = require('./writes.js');
 const { UNKNOWN, arrayOf, memberOf, newUnit } = require('./terms.js');
 
+/** @import { Export } from '../syntax/exports.js' */
 /** @import { Binding } from '../syntax/scopes.js' */
 /** @import { Outline } from './outline.js' */
 /** @import { Load, Loop, Range, Step, Term, Unit } from './terms.js' */
@@ -29,6 +32,7 @@ class Builder {
   /** @type {readonly Loop[]} */
   #loops = [];
   #function;
+  #namespace;
   #outline;
   #top;
 
@@ -39,6 +43,7 @@ class Builder {
   constructor(outline, program) {
     this.#outline = outline;
     this.#function = outline.top;
+    this.#namespace = namespaceIn(program);
     const scopes = new Scopes(program);
     this.#top = scopes.top;
     for (const { identifier, binding } of scopes.references)
@@ -70,19 +75,50 @@ class Builder {
   }
 
   /**
+   * Reads something, and keeps what it refers to apart from what the code around it does.
+   * @template T
+   * @param {() => T} read
+   * @returns {[T, Term[]]}
+   */
+  #withReads(read) {
+    const [outer, reads] = [this.#reads, []];
+    this.#reads = reads;
+    const result = read();
+    this.#reads = outer;
+    return [result, reads];
+  }
+
+  /**
    * @param {string} name
    * @param {() => Term} read
    * @param {any} [node] The expression that gives its value.
    */
   #export(name, read, node) {
-    const [outer, unit] = [this.#reads, newUnit(name)];
-    this.#reads = unit.reads;
-    [unit.term, unit.steps] = this.#withSteps(read);
-    this.#reads = outer;
+    const unit = newUnit(name);
+    [[unit.term, unit.steps], unit.reads] = this.#withReads(() => this.#withSteps(read));
     if (node && unit.term.type !== 'variable' && (name === 'default' || !this.#outline.isModule))
       Object.assign(unit, { compared: pathsToCompare(node), start: node.start, isExport: true });
+    // A name may be exported in several branches, and a variable may be given what is exported.
+    const earlier = this.#outline.exports.get(name);
+    if (earlier) unit.reads.push({ type: 'variable', unit: earlier });
+    this.#reads.push({ type: 'variable', unit });
     this.#outline.exports.set(name, unit);
     return unit.term;
+  }
+
+  /**
+   * @param {Export[]} exported
+   * @returns {Term}
+   */
+  #exportAll(exported) {
+    const terms = exported.map(([name, node]) => {
+      if (name !== undefined) return this.#export(name, () => this.#value(node), node);
+      const unit = newUnit('*');
+      [unit.term, unit.reads] = this.#withReads(() => this.#value(node));
+      this.#outline.stars.push({ type: 'variable', unit });
+      return UNKNOWN;
+    });
+    return terms.length === 1 ? terms[0] : UNKNOWN;
   }
 
   /**
@@ -133,7 +169,7 @@ class Builder {
       this.#visit(node);
       // An outer call's step comes after those of its arguments.
       for (const step of this.#function.steps.slice(steps).filter(({ isDropped }) => isDropped))
-        outline.statements.push({ ...newUnit(''), term: step.subject, reads: this.#reads });
+        outline.statements.push({ ...newUnit(''), term: subjectOf(step), reads: this.#reads });
     }
   }
 
@@ -203,7 +239,9 @@ class Builder {
   #value(node, isDropped = false) {
     const term = this.#term(node, isDropped);
     if (
-      ['Identifier', 'MemberExpression', 'ImportExpression'].includes(node.type) ||
+      ['Identifier', 'MemberExpression', 'ThisExpression', 'ImportExpression'].includes(
+        node.type,
+      ) ||
       term.type === 'import'
     ) {
       let root = term;
@@ -227,6 +265,8 @@ class Builder {
     const load = loadIn(node, (callee) => this.#bindings.get(callee)?.node.init);
     if (load) return this.#dynamicLoad(load, isDropped);
     if (isFunction(node) || node.type.startsWith('Class')) return this.#definition(node);
+    const exported = this.#function === this.#outline.top && exportsMadeBy(node, this.#namespace);
+    if (exported) return this.#exportAll(exported);
     this.#outline.members.add(nameUsedBy(node) ?? '');
     switch (node.type) {
       case 'Identifier': {
@@ -289,7 +329,7 @@ class Builder {
   #dynamicLoad({ via, argument }, isDropped) {
     const isLiteral = typeof argument.value === 'string';
     this.#value(argument);
-    this.#outline.hasComputedImport ||= !isLiteral && via === 'import';
+    if (!isLiteral) this.#outline.computedLoads.add(via);
     // The start of `pkg/locale/${name}` tells the package.
     const start = argument.quasis?.[0].value.cooked ?? argument.left?.value;
     if (!isLiteral && !(typeof start === 'string' && /^[^./].*\//.test(start))) return UNKNOWN;
@@ -354,16 +394,6 @@ class Builder {
    * @returns {Term}
    */
   #assign(target, source, isLazy = false) {
-    const name = source && this.#function === this.#outline.top ? exportedName(target) : undefined;
-    if (name === '*' && source.type === 'ObjectExpression') {
-      for (const each of source.properties) {
-        const key = keyOf(each);
-        if (key === undefined) this.#outline.stars.push(this.#value(each.argument ?? each.value));
-        else this.#export(key, () => this.#value(each.value), each.value);
-      }
-      return UNKNOWN;
-    }
-    if (name) return this.#export(name, () => this.#value(source), source);
     const [value, before] = this.#withSteps(() => (source ? this.#value(source) : UNKNOWN));
     const subject = this.#value(target);
     if (target.type.endsWith('Pattern'))
@@ -384,14 +414,20 @@ class Builder {
    * @returns {Term}
    */
   #members(nodes) {
-    const [outer, members] = [this.#self, new Map()];
+    const [outer, members, methodOf] = [this.#self, new Map(), new Map()];
     /** @type {Term} */
-    const term = { type: 'object', members };
-    this.#self = term;
+    const term = { type: 'object', members, methodOf };
     for (const each of nodes) {
+      this.#self = outer;
       if (each.computed) this.#value(each.key);
       const node = each.type === 'StaticBlock' ? each : (each.value ?? each.argument);
-      if (node) members.set(keyOf(each), this.#value(node));
+      // In an object literal, only a method has a `this` of its own.
+      const isLiteral = each.type === 'Property' || each.type === 'SpreadElement';
+      this.#self = isLiteral && node?.type !== 'FunctionExpression' ? outer : term;
+      const [key, count] = [keyOf(each), this.#reads.length];
+      if (node) members.set(key, this.#value(node));
+      if (isFunction(node) && key !== undefined && key !== 'constructor')
+        for (const read of this.#reads.slice(count)) methodOf.set(read, key);
     }
     this.#self = outer;
     return term;
@@ -438,6 +474,8 @@ class Builder {
       if (node.superClass) this.#value(node.superClass);
       const [object, steps] = this.#withSteps(() => this.#members(node.body.body));
       term = Object.assign(object, { range: [node.start, node.end], steps });
+      // The class above may call any method.
+      if (node.superClass && term.type === 'object') term.methodOf.clear();
       if (unit) unit.steps = steps;
     }
     this.#outline.definitions.set(node.start, term);

@@ -13,8 +13,8 @@ const { Builder } = require('./outline-builder.js');
 class Outline {
   /** @type {Load[]} */
   loads = [];
-  /** Whether it imports a module whose name the text does not tell. */
-  hasComputedImport = false;
+  /** @type {Set<Load['via']>} The ways in which it loads modules whose names the text does not tell. */
+  computedLoads = new Set();
   isModule = false;
   /** @type {Map<string, Unit>} Its top-level variables. */
   variables = new Map();

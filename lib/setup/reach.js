@@ -1,12 +1,35 @@
 'use strict';
 
 // What a task's code can get at: the packages that it uses, and the top-level variables and exports
-// of the app's own modules. A module's other exports, and the packages that only those use, stay out.
+// of the app's own modules. A module's other exports, an object's other methods, and the packages
+// that only those use, stay out.
 
 const { chainOf } = require('./terms.js');
 
 /** @import { App, Target } from './app.js' */
 /** @import { Term, Unit } from './terms.js' */
+
+/**
+ * What else has the members that are read of a variable: what it is another name for, or its class.
+ * @param {Term} term Its value.
+ * @param {Unit} unit
+ */
+function sourceOf(term, unit) {
+  const source = term.type === 'call' && term.isNew ? term.callee : term;
+  const { root } = chainOf(source);
+  const isNamed = root.type === 'import' || (root.type === 'variable' && root.unit !== unit);
+  return isNamed ? source : undefined;
+}
+
+/**
+ * Whether an expression is another or the start of it, as `a.b` is of `a.b.c`.
+ * @param {Term} start
+ * @param {Term} term
+ * @returns {boolean}
+ */
+function leadsTo(start, term) {
+  return term === start || (term.type === 'member' && leadsTo(start, term.object));
+}
 
 class Reach {
   /** @type {Set<string>} */
@@ -19,6 +42,8 @@ class Reach {
   names = new Map();
   /** @type {Set<string>} */
   globals = new Set();
+  /** @type {Set<Term>} The expressions in those units that can run. */
+  reads = new Set();
   /** @type {(() => void)[]} Chains of imports can be deeper than the stack. */
   #pending = [];
   #app;
@@ -103,6 +128,9 @@ class Reach {
     const path =
       keys[0] === 'default' && !isModule && !exports.has('default') ? keys.slice(1) : keys;
     const [key, ...rest] = path;
+    if (!this.names.has(file))
+      for (const child of this.#app.computedChildrenOf(file))
+        this.#pending.push(() => this.#module({ file: child }, []));
     const names = this.names.get(file) ?? new Set();
     this.names.set(file, names);
     const isNew = !names.has(key);
@@ -120,27 +148,44 @@ class Reach {
     for (const star of stars) this.#pending.push(() => this.#term(file, star, path));
     const whole = exports.get('*');
     if (whole) this.#unit(file, whole, path);
-    if (key === undefined || (!whole && stars.length === 0))
-      for (const unit of exports.size > 0 ? exports.values() : variables.values())
-        this.#unit(file, unit, []);
+    // A name that the text does not export may be made of anything in the file.
+    const isUnknown =
+      key === undefined ? exports.size + stars.length === 0 : !whole && stars.length === 0;
+    if (key === undefined || isUnknown)
+      for (const unit of exports.values()) this.#unit(file, unit, []);
+    if (isUnknown) for (const unit of variables.values()) this.#unit(file, unit, []);
   }
 
   /**
    * @param {string} file
    * @param {Unit} unit
-   * @param {readonly (string | undefined)[]} keys The members of it that are read.
+   * @param {readonly (string | undefined)[]} path The members of it that are read.
    */
-  #unit(file, unit, keys) {
+  #unit(file, unit, path) {
     const { term } = unit;
     const isNew = !this.units.has(unit);
     this.units.set(unit, file);
-    const root = term && unit.name ? chainOf(term).root : undefined;
-    const isAlias = root?.type === 'import' || (root?.type === 'variable' && root.unit !== unit);
     // Variables that name each other in a circle would make the path grow for ever.
-    const isNewPath = (isNew || keys.length < 8) && this.#addPath(unit, keys);
-    if (term && isAlias && isNewPath) this.#pending.push(() => this.#term(file, term, keys));
-    else if (isNew)
-      for (const read of unit.reads) this.#pending.push(() => this.#term(file, read, []));
+    const keys = path.slice(0, 8);
+    if (!this.#addPath(unit, keys)) return;
+    const source = term && unit.name ? sourceOf(term, unit) : undefined;
+    if (source) this.#pending.push(() => this.#term(file, source, keys));
+    if (source && source !== term) this.#pending.push(() => this.#term(file, source, ['new']));
+    const object = term?.type === 'object' ? term : undefined;
+    const [key] = keys;
+    const isWhole = key === undefined || key === 'prototype' || key === 'constructor';
+    if (!isNew && !object) return;
+    for (const read of unit.reads) {
+      const method = object?.methodOf.get(read);
+      if (this.reads.has(read) || (method !== undefined && method !== key && !isWhole)) continue;
+      this.reads.add(read);
+      if (source && leadsTo(read, source)) continue;
+      const { root, keys: own } = chainOf(read);
+      this.#pending.push(() => {
+        if (root.type === 'this' && root.owner === object) this.#unit(file, unit, own);
+        this.#term(file, read, []);
+      });
+    }
   }
 
   /**

@@ -5,6 +5,7 @@
 
 const {
   CONFIGURING,
+  ENDING,
   ITERATING,
   LISTENING,
   LOGGING,
@@ -218,7 +219,9 @@ class StartUp {
     const name =
       (step.subject.type === 'member' ? step.subject.key : (callee.keys.at(-1) ?? callee.global)) ??
       '';
-    if (LOGGING.has(name) || callee.global === 'console') return false;
+    if (LOGGING.has(name) || ENDING.has(name) || callee.global === 'console') return false;
+    // What waits for a signal or for the process's end is no part of its start.
+    if (callee.global === 'process' && name === 'once') return false;
     this.#walkCallbacks(file, callee, name, step, args, blamed);
 
     const own =
@@ -266,6 +269,13 @@ class StartUp {
       return (
         args.length > 0 && (this.#needs.isPatched(args[0]) || this.#needs.isUsed(args[0], file))
       );
+    // A plugin that is handed an object of the app's own making changes only that.
+    if (
+      !callee.madeBy &&
+      args[0]?.madeBy === 'new' &&
+      this.#app.isPluginOf(callee.package ?? '', args[0].package ?? '')
+    )
+      return this.#needs.isUsed(args[0], file);
     if (this.#needs.isUsed(callee, file)) return true;
     // A plugin of another package is handed the module that it extends.
     const isPlugin =

@@ -74,7 +74,10 @@ const isEager = (load) => load.isEager;
  */
 async function appFiles(app, roots, main) {
   const files = app.closureOf(roots, () => true);
-  if (app.unreadable.size === 0 && ![...files].some((file) => app.outline(file).hasComputedImport))
+  if (
+    app.unreadable.size === 0 &&
+    ![...files].some((file) => app.outline(file).computedLoads.has('import'))
+  )
     return files;
   const scripts = await main.scripts([...app.unreadable]);
   for (const { file, url, source } of scripts)

@@ -13,13 +13,15 @@ const { isFunction, keyOf, walk } = require('./parse.js');
  * @property {string[]} path
  */
 
-/** What esbuild, TypeScript and Babel put around a `require` that was an `import`. */
+/** What esbuild, TypeScript, Babel and swc put around a `require` that was an `import`. */
 const INTEROP = [
   '__toESM',
   '__importDefault',
   '__importStar',
   '_interopRequireDefault',
   '_interopRequireWildcard',
+  '_interop_require_default',
+  '_interop_require_wildcard',
 ];
 
 /** @param {any} fn Whether it is one of those helpers, which a minifier has renamed. */
@@ -130,15 +132,4 @@ function importsOf(program) {
   });
 }
 
-/**
- * The name that `exports.a = …` or `module.exports.a = …` exports. That of the whole module is `*`.
- * @param {any} target
- */
-function exportedName(target) {
-  /** @param {any} node */
-  const isWhole = (node) => node?.object?.name === 'module' && keyOf(node) === 'exports';
-  if (isWhole(target)) return '*';
-  return target.object?.name === 'exports' || isWhole(target.object) ? keyOf(target) : undefined;
-}
-
-module.exports = { exportedName, importedPath, importsOf, loadIn, namesIn };
+module.exports = { importedPath, importsOf, loadIn, namesIn };

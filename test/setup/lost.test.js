@@ -86,11 +86,11 @@ WARNED['a polyfill that is called for its effect'] = {
 
 WARNED['a patch that a dependency of the called package makes'] = {
   'main.cjs': `const clock = require('clock');
-    clock.stop(5);
+    clock.freeze(5);
     const fn = () => new Date().getTime();
     ${RUN}`,
   'node_modules/clock/package.json': '{ "dependencies": { "ticks": "*" } }',
-  'node_modules/clock/index.js': "exports.stop = require('ticks');",
+  'node_modules/clock/index.js': "exports.freeze = require('ticks');",
   'node_modules/ticks/index.js': `const Real = Date;
     module.exports = (time) => {
       globalThis.Date = function () { return new Real(time); };

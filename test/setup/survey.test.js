@@ -1,42 +1,9 @@
 'use strict';
 
-// Which statements count as lost set-up. The lines that do end with `// lost`.
+// Which statements count as lost set-up.
 
-const assert = require('node:assert/strict');
-const fs = require('node:fs');
-const path = require('node:path');
 const { test } = require('node:test');
-const { fileOf } = require('../../lib/capture/files.js');
-const { reporter } = require('../../lib/setup/reporter.js');
-const { survey } = require('../../lib/setup/survey.js');
-const { writeApp } = require('./app.js');
-
-/** @param {string[]} uses Each is a specifier and the members that the task reads. */
-async function assertFinds(uses, files) {
-  const main = writeApp(files);
-  const task = {
-    uses: uses.map((use) => ({
-      from: main,
-      specifier: use.split(' ')[0],
-      path: use.split(' ').slice(1),
-      isHeld: false,
-    })),
-    setups: [],
-    functions: [],
-    copies: [],
-    patches: [],
-    members: [],
-  };
-  const { lost } = await survey({ task, setups: [], preload: null }, [main], reporter, false);
-  const expected = Object.keys(files).flatMap((name) => {
-    const lines = fs.readFileSync(path.join(path.dirname(main), name), 'utf8').split('\n');
-    return lines.flatMap((text, line) => (text.endsWith('// lost') ? [`${name}:${line}`] : []));
-  });
-  assert.deepEqual(
-    lost.map(({ url, line }) => `${path.basename(fileOf(url))}:${line}`).sort(),
-    expected.sort(),
-  );
-}
+const { assertFinds } = require('./finds.js');
 
 test('effects on a package, on its other files and on what they give', () =>
   assertFinds(['dayjs'], {
@@ -294,6 +261,21 @@ test("nor are a new instance of the task's class, and data that a package has ma
         constructor(n) { this.lines = []; this.add(n); }
         add(n) { this.lines.push(n); }
       };`,
+  }));
+
+test('nor is shutting down, or a plugin for an instance that the task does not use', () =>
+  assertFinds(['./orders.cjs', 'forms'], {
+    'main.cjs': `const orders = require('./orders.cjs');
+      process.once('SIGTERM', () => { orders.drain(); });
+      Promise.resolve().finally(() => orders.close());
+      require('forms-dates')(new (require('forms'))());
+      require('forms-dates')(orders.forms); // lost`,
+    'orders.cjs': `const Forms = require('forms');
+      module.exports = new (class { drain() { this.rows = []; } close() { this.rows = null; } })();
+      module.exports.forms = new Forms();`,
+    'node_modules/forms/index.js': '',
+    'node_modules/forms-dates/index.js': '',
+    'node_modules/forms-dates/package.json': '{ "peerDependencies": { "forms": "*" } }',
   }));
 
 test('circles, files that cannot be read, and a byte order mark do no harm', () =>

@@ -1,0 +1,119 @@
+'use strict';
+
+// The search for lost set-up has to see which packages a task reaches, however a module is written
+// or compiled. In each module here `use` leads to the package `wanted`, and never to `other`.
+
+const { test } = require('node:test');
+const babel = require('@babel/core');
+const swc = require('@swc/core');
+const esbuild = require('esbuild');
+const ts = require('typescript');
+const { assertFinds } = require('../setup/finds.js');
+
+const COMMONJS = {
+  'a named function': 'module.exports = { use: function use() { wanted(); }, b: other };',
+  'a named class': 'exports.use = class Use { run() { wanted(); } }; exports.b = () => other();',
+  'a choice of functions': `const [fake, real] = [() => 1, () => wanted()];
+    const use = process.env.FAKE ? fake : real;
+    module.exports = { use, b: () => other() };`,
+  'an export in two branches': `if (process.env.REAL) exports.use = () => wanted();
+    else exports.use = () => 1;
+    exports.b = () => other();`,
+  'a variable that is also an export': `const help = (exports.help = () => wanted());
+    exports.use = () => help();
+    exports.b = () => other();`,
+  'assigned exports': 'Object.assign(exports, { use: () => wanted(), b: () => other() });',
+  'spread exports': `const make = () => ({ use: () => wanted() });
+    module.exports = { ...make(), b: () => other() };`,
+  'an assigned prototype': `function Use() {}
+    Object.assign(Use.prototype, { run() { wanted(); } });
+    module.exports = { use: Use, b: () => other() };`,
+  "a service's method": `class Service {
+      use() { return [1].map(() => ({ row: this.#help() })); }
+      #help() { wanted(); }
+      list() { other(); }
+    }
+    module.exports = new Service();`,
+  "a service's constructor": `class Service {
+      constructor() { this.rate = this.load(); }
+      load() { return wanted(); }
+      use() { return this.rate; }
+      list() { other(); }
+    }
+    module.exports = new Service();`,
+  'a method that is chosen by name': `const service = { use(name) { this[name](); }, a() { wanted(); } };
+    module.exports = service;`,
+  'a method that the class above calls': `class Base { use() { this.step(); } }
+    class Service extends Base { step() { wanted(); } }
+    module.exports = new Service();`,
+  'an object that is handed on': `const run = (visitor) => visitor.visit();
+    const service = { use() { run(this); }, visit() { wanted(); } };
+    module.exports = service;`,
+};
+
+const IMPORTS = "import wanted from 'wanted'; import other from 'other';";
+const LEAF = `${IMPORTS} export const use = () => wanted(); export const b = () => other();`;
+
+/** The task uses the first file of each. */
+const MODULES = {
+  'a function': {
+    index: `${IMPORTS} export function use() { wanted(); } export function b() { other(); }`,
+  },
+  'a constant that another uses': {
+    index: `${IMPORTS} export const help = () => wanted(); export const use = () => help(); export const b = () => other();`,
+  },
+  'a renamed export': {
+    index: `${IMPORTS} const a = () => wanted(), c = () => other(); export { a as use, c as b };`,
+  },
+  'a default function': {
+    index: "import run from './leaf.js'; export const use = () => run();",
+    leaf: `${IMPORTS} export default function run() { wanted(); } export const b = () => other();`,
+  },
+  'a default instance': {
+    index: "import service from './leaf.js'; export const use = () => service.run();",
+    leaf: `${IMPORTS} class Service { run() { wanted(); } list() { other(); } } export default new Service();`,
+  },
+  'a named instance': {
+    index: "import { service } from './leaf.js'; export const use = () => service.run();",
+    leaf: `${IMPORTS} export class Service { run() { wanted(); } list() { other(); } } export const service = new Service();`,
+  },
+  'a namespace': {
+    index: "import * as leaf from './leaf.js'; export const use = () => leaf.use();",
+    leaf: LEAF,
+  },
+  'an index of names': { index: "export { use, b } from './leaf.js';", leaf: LEAF },
+  'an index of whole modules': {
+    index: "export * from './leaf.js'; export const version = 1;",
+    leaf: LEAF,
+  },
+};
+
+const compilerOptions = { module: 'commonjs', target: 'es2022', esModuleInterop: true };
+const COMPILERS = {
+  Node: (text) => text,
+  TypeScript: (text) => ts.transpileModule(text, { compilerOptions }).outputText,
+  esbuild: (text) => esbuild.transformSync(text, { format: 'cjs', platform: 'node' }).code,
+  swc: (text) =>
+    swc.transformSync(text, { jsc: { target: 'es2022' }, module: { type: 'commonjs' } }).code,
+  Babel: (text) =>
+    babel.transformSync(text, { plugins: [require('@babel/plugin-transform-modules-commonjs')] })
+      .code,
+};
+
+const MAIN = "require('wanted').set(1); // lost\nrequire('other').set(1);";
+
+for (const [name, text] of Object.entries(COMMONJS)) {
+  test(`CommonJS: ${name}`, () =>
+    assertFinds(['./index.js use'], {
+      'main.cjs': MAIN,
+      'index.js': `const wanted = require('wanted'), other = require('other');\n${text}`,
+    }));
+}
+
+for (const [compiler, compile] of Object.entries(COMPILERS)) {
+  for (const [name, files] of Object.entries(MODULES)) {
+    const compiled = Object.entries(files).map(([file, text]) => [`${file}.js`, compile(text)]);
+    test(`${compiler}: ${name}`, () =>
+      assertFinds(['./index.js use'], { 'main.cjs': MAIN, ...Object.fromEntries(compiled) }));
+  }
+}
