@@ -6,7 +6,7 @@
 
 const { nexusNameIn } = require('../syntax/edits.js');
 const { lineStarts, parseFile, positionAt } = require('../syntax/parse.js');
-const { Builder } = require('./outline-builder.js');
+const { ModuleReader } = require('./module-reader.js');
 
 /** @import { FunctionTerm, Load, Term, Unit } from './terms.js' */
 
@@ -83,7 +83,7 @@ function outlineOf(source) {
   if (!program) return undefined;
   const outline = new Outline(source);
   try {
-    new Builder(outline, program);
+    new ModuleReader(outline, program).read();
   } catch (error) {
     // Generated code may nest deeper than the stack allows.
     if (error instanceof RangeError) return new Outline('');

@@ -5,7 +5,7 @@
 
 const { test } = require('node:test');
 const babel = require('@babel/core');
-const swc = require('@swc/core');
+const swc = require('@swc/wasm');
 const esbuild = require('esbuild');
 const ts = require('typescript');
 const { assertFinds } = require('../setup/finds.js');

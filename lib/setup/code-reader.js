@@ -1,22 +1,18 @@
 'use strict';
 
-// Fills in an outline from a file's syntax tree.
+// Turns a file's statements and expressions into the terms and steps of its outline.
 
 const { nameUsedBy } = require('../capture/patches.js');
-const { exportsMadeBy, namespaceIn } = require('../syntax/exports.js');
-const { importedPath, loadIn, namesIn } = require('../syntax/imports.js');
+const { loadIn, namesIn } = require('../syntax/imports.js');
 const { eachChild, isFunction, isWaiting, keyOf } = require('../syntax/parse.js');
-const { Scopes } = require('../syntax/scopes.js');
 const { pathsToCompare } = require('./constants.js');
-const { subjectOf } = require('./writes.js');
-const { UNKNOWN, arrayOf, memberOf, newUnit } = require('./terms.js');
+const { UNKNOWN, arrayOf, chainOf, memberOf, newUnit } = require('./terms.js');
 
-/** @import { Export } from '../syntax/exports.js' */
-/** @import { Binding } from '../syntax/scopes.js' */
+/** @import { Binding, Scopes } from '../syntax/scopes.js' */
 /** @import { Outline } from './outline.js' */
 /** @import { Load, Loop, Range, Step, Term, Unit } from './terms.js' */
 
-class Builder {
+class CodeReader {
   /** @type {Map<any, Binding | undefined>} */
   #bindings = new Map();
   /** @type {Map<any, Unit>} By declaring identifier, which a class's two bindings share. */
@@ -32,19 +28,19 @@ class Builder {
   /** @type {readonly Loop[]} */
   #loops = [];
   #function;
-  #namespace;
   #outline;
+  #readExport;
   #top;
 
   /**
    * @param {Outline} outline
-   * @param {any} program
+   * @param {Scopes} scopes
+   * @param {(node: any) => Term | undefined} readExport Reads a top-level expression, if it exports.
    */
-  constructor(outline, program) {
+  constructor(outline, scopes, readExport) {
     this.#outline = outline;
     this.#function = outline.top;
-    this.#namespace = namespaceIn(program);
-    const scopes = new Scopes(program);
+    this.#readExport = readExport;
     this.#top = scopes.top;
     for (const { identifier, binding } of scopes.references)
       this.#bindings.set(identifier, binding);
@@ -53,11 +49,26 @@ class Builder {
       this.#units.set(identifier, unit);
       outline.variables.set(name, unit);
     }
-    for (const statement of program.body) this.#topLevel(statement);
+  }
+
+  /**
+   * Starts on a top-level statement.
+   * @param {any} statement
+   * @returns {Term[]} What it refers to, once it has been read.
+   */
+  begin({ start, end }) {
+    this.#statement = [start, end];
+    this.#reads = [];
+    return this.#reads;
+  }
+
+  /** @param {Term} term Something that the code which is being read refers to. */
+  note(term) {
+    this.#reads.push(term);
   }
 
   /** @param {any} identifier One that declares a variable. */
-  #unit(identifier) {
+  unit(identifier) {
     const unit = this.#units.get(identifier) ?? newUnit(identifier.name, false);
     this.#units.set(identifier, unit);
     return unit;
@@ -65,10 +76,11 @@ class Builder {
 
   /**
    * Reads something, and gives the steps that it takes as well.
-   * @param {() => Term} read
-   * @returns {[Term, Step[]]}
+   * @template T
+   * @param {() => T} read
+   * @returns {[T, Step[]]}
    */
-  #withSteps(read) {
+  withSteps(read) {
     const { steps } = this.#function;
     const count = steps.length;
     return [read(), steps.slice(count)];
@@ -80,7 +92,7 @@ class Builder {
    * @param {() => T} read
    * @returns {[T, Term[]]}
    */
-  #withReads(read) {
+  withReads(read) {
     const [outer, reads] = [this.#reads, []];
     this.#reads = reads;
     const result = read();
@@ -89,94 +101,15 @@ class Builder {
   }
 
   /**
-   * @param {string} name
-   * @param {() => Term} read
-   * @param {any} [node] The expression that gives its value.
-   */
-  #export(name, read, node) {
-    const unit = newUnit(name);
-    [[unit.term, unit.steps], unit.reads] = this.#withReads(() => this.#withSteps(read));
-    if (node && unit.term.type !== 'variable' && (name === 'default' || !this.#outline.isModule))
-      Object.assign(unit, { compared: pathsToCompare(node), start: node.start, isExport: true });
-    // A name may be exported in several branches, and a variable may be given what is exported.
-    const earlier = this.#outline.exports.get(name);
-    if (earlier) unit.reads.push({ type: 'variable', unit: earlier });
-    this.#reads.push({ type: 'variable', unit });
-    this.#outline.exports.set(name, unit);
-    return unit.term;
-  }
-
-  /**
-   * @param {Export[]} exported
-   * @returns {Term}
-   */
-  #exportAll(exported) {
-    const terms = exported.map(([name, node]) => {
-      if (name !== undefined) return this.#export(name, () => this.#value(node), node);
-      const unit = newUnit('*');
-      [unit.term, unit.reads] = this.#withReads(() => this.#value(node));
-      this.#outline.stars.push({ type: 'variable', unit });
-      return UNKNOWN;
-    });
-    return terms.length === 1 ? terms[0] : UNKNOWN;
-  }
-
-  /**
    * @param {Load['via']} via
    * @param {string} specifier
    * @param {boolean} isBare
    * @returns {Term}
    */
-  #load(via, specifier, isBare, isStatic = via === 'require') {
+  load(via, specifier, isBare, isStatic = via === 'require') {
     const isEager = this.#function === this.#outline.top;
     this.#outline.loads.push({ via, specifier, isBare, isEager, isStatic, range: this.#statement });
     return { type: 'import', specifier };
-  }
-
-  /** @param {any} node */
-  #topLevel(node) {
-    const outline = this.#outline;
-    this.#statement = [node.start, node.end];
-    this.#reads = [];
-    outline.isModule ||= /^(Import|Export)/.test(node.type);
-    const from =
-      node.source && this.#load('import', node.source.value, node.specifiers?.length === 0, true);
-    if (node.type === 'ImportDeclaration') {
-      for (const each of node.specifiers)
-        this.#unit(each.local).term = memberOf(from, importedPath(each));
-    } else if (node.type === 'ExportAllDeclaration') {
-      if (node.exported) this.#export(node.exported.name ?? node.exported.value, () => from);
-      else outline.stars.push(from);
-    } else if (node.type === 'ExportNamedDeclaration') {
-      if (node.declaration) this.#visit(node.declaration, true);
-      const declared = (node.declaration?.declarations ?? [node.declaration]).flatMap(
-        (/** @type {any} */ each) => namesIn(each?.id),
-      );
-      for (const [id] of declared)
-        this.#export(id.name, () => ({ type: 'variable', unit: this.#unit(id) }));
-      for (const { local, exported } of node.specifiers) {
-        const read = () =>
-          from ? memberOf(from, [local.name ?? local.value]) : this.#value(local);
-        this.#export(exported.name ?? exported.value, read);
-      }
-    } else if (node.type === 'ExportDefaultDeclaration') {
-      this.#export('default', () => this.#value(node.declaration), node.declaration);
-    } else {
-      const load = this.#bareLoad(node);
-      if (typeof load?.argument.value === 'string')
-        return void this.#load(load.via, load.argument.value, true);
-      const steps = this.#function.steps.length;
-      this.#visit(node);
-      // An outer call's step comes after those of its arguments.
-      for (const step of this.#function.steps.slice(steps).filter(({ isDropped }) => isDropped))
-        outline.statements.push({ ...newUnit(''), term: subjectOf(step), reads: this.#reads });
-    }
-  }
-
-  /** @param {any} statement A transpiler gives a bare import a variable, which nothing reads. */
-  #bareLoad({ expression, declarations: [only, other] = [] }) {
-    const isUnread = only && !other && this.#top.bindings.get(only.id.name)?.isRead === false;
-    return loadIn(isUnread ? only.init : (expression?.argument ?? expression));
   }
 
   /**
@@ -184,31 +117,31 @@ class Builder {
    * @param {any} node
    * @param {boolean} [isExported] Whether `export` stands before it.
    */
-  #visit(node, isExported = false) {
-    if (!/(Statement|Declaration)$/.test(node.type)) return void this.#value(node);
+  visit(node, isExported = false) {
+    if (!/(Statement|Declaration)$/.test(node.type)) return void this.value(node);
     const outer = this.#statement;
     if (!isExported) this.#statement = [node.start, node.end];
-    if (node.type === 'ExpressionStatement') this.#value(node.expression, true);
+    if (node.type === 'ExpressionStatement') this.value(node.expression, true);
     else if (node.type === 'VariableDeclaration')
       for (const each of node.declarations) this.#declare(each);
     else if (node.type === 'ForOfStatement' && node.left.declarations) this.#loop(node);
     else if (node.type === 'ReturnStatement' && node.argument) {
-      const returned = this.#value(node.argument);
+      const returned = this.value(node.argument);
       this.#function.returned ??= returned;
-    } else if (node.id) this.#value(node);
-    else eachChild(node, (child) => this.#visit(child));
+    } else if (node.id) this.value(node);
+    else eachChild(node, (child) => this.visit(child));
     this.#statement = outer;
   }
 
   /** @param {any} statement */
   #loop({ left, right, body }) {
     const [outer, element] = [this.#loops, newUnit('', false)];
-    const list = this.#value(right);
+    const list = this.value(right);
     for (const [name, path] of namesIn(left.declarations[0].id))
-      this.#unit(name).term = memberOf({ type: 'variable', unit: element }, path);
-    this.#visit(left);
+      this.unit(name).term = memberOf({ type: 'variable', unit: element }, path);
+    this.visit(left);
     this.#loops = [...outer, { element, list }];
-    this.#visit(body);
+    this.visit(body);
     this.#loops = outer;
   }
 
@@ -218,10 +151,10 @@ class Builder {
     const outer = this.#reads;
     const isTop = names.some(([name]) => this.#units.get(name)?.isTop);
     if (isTop) this.#reads = [];
-    const [term, steps] = init ? this.#withSteps(() => this.#value(init)) : [];
-    if (id.type !== 'Identifier') this.#value(id);
+    const [term, steps] = init ? this.withSteps(() => this.value(init)) : [];
+    if (id.type !== 'Identifier') this.value(id);
     for (const [name, path] of names) {
-      const unit = this.#unit(name);
+      const unit = this.unit(name);
       unit.term ??= term && memberOf(term, path);
       if (unit.isTop) [unit.reads, unit.steps] = [this.#reads, steps ?? []];
       if (unit.isTop && init && !this.#top.bindings.get(unit.name)?.isAssigned)
@@ -236,7 +169,7 @@ class Builder {
    * @param {boolean} [isDropped] Whether nothing uses its value.
    * @returns {Term}
    */
-  #value(node, isDropped = false) {
+  value(node, isDropped = false) {
     const term = this.#term(node, isDropped);
     if (
       ['Identifier', 'MemberExpression', 'ThisExpression', 'ImportExpression'].includes(
@@ -244,8 +177,7 @@ class Builder {
       ) ||
       term.type === 'import'
     ) {
-      let root = term;
-      while (root.type === 'member') root = root.object;
+      const { root } = chainOf(term);
       if (
         root.type === 'variable'
           ? root.unit.isTop
@@ -265,15 +197,15 @@ class Builder {
     const load = loadIn(node, (callee) => this.#bindings.get(callee)?.node.init);
     if (load) return this.#dynamicLoad(load, isDropped);
     if (isFunction(node) || node.type.startsWith('Class')) return this.#definition(node);
-    const exported = this.#function === this.#outline.top && exportsMadeBy(node, this.#namespace);
-    if (exported) return this.#exportAll(exported);
+    const exported = this.#function === this.#outline.top && this.#readExport(node);
+    if (exported) return exported;
     this.#outline.members.add(nameUsedBy(node) ?? '');
     switch (node.type) {
       case 'Identifier': {
         if (!this.#bindings.has(node)) return UNKNOWN;
         const binding = this.#bindings.get(node);
         return binding
-          ? { type: 'variable', unit: this.#unit(binding.identifier) }
+          ? { type: 'variable', unit: this.unit(binding.identifier) }
           : { type: 'global', name: node.name };
       }
       case 'Literal':
@@ -281,7 +213,7 @@ class Builder {
       case 'ThisExpression':
         return { type: 'this', owner: this.#self };
       case 'MemberExpression':
-        if (node.computed) this.#value(node.property);
+        if (node.computed) this.value(node.property);
         return memberOf(this.#term(node.object, false), [keyOf(node)]);
       case 'CallExpression':
       case 'NewExpression':
@@ -292,31 +224,31 @@ class Builder {
         return this.#assign(node.argument, undefined);
       case 'UnaryExpression':
         if (node.operator === 'delete') this.#assign(node.argument, undefined);
-        else this.#value(node.argument, node.operator === 'void');
+        else this.value(node.argument, node.operator === 'void');
         return UNKNOWN;
       case 'AwaitExpression':
       case 'ChainExpression':
-        return this.#value(node.argument ?? node.expression, isDropped);
+        return this.value(node.argument ?? node.expression, isDropped);
       case 'SequenceExpression':
-        for (const each of node.expressions.slice(0, -1)) this.#value(each, true);
-        return this.#value(node.expressions.at(-1), isDropped);
+        for (const each of node.expressions.slice(0, -1)) this.value(each, true);
+        return this.value(node.expressions.at(-1), isDropped);
       case 'LogicalExpression':
       case 'ConditionalExpression': {
-        if (node.test) this.#value(node.test);
-        const first = this.#value(node.left ?? node.consequent, isDropped && !node.left);
-        const second = this.#value(node.right ?? node.alternate, isDropped);
+        if (node.test) this.value(node.test);
+        const first = this.value(node.left ?? node.consequent, isDropped && !node.left);
+        const second = this.value(node.right ?? node.alternate, isDropped);
         return first.type === 'unknown' || node.operator === '&&' ? second : first;
       }
       case 'ArrayExpression':
         return arrayOf(
           node.elements
             .filter(Boolean)
-            .map((/** @type {any} */ each) => this.#value(each, isDropped)),
+            .map((/** @type {any} */ each) => this.value(each, isDropped)),
         );
       case 'ObjectExpression':
         return this.#members(node.properties);
       default:
-        eachChild(node, (child) => this.#visit(child));
+        eachChild(node, (child) => this.visit(child));
         return UNKNOWN;
     }
   }
@@ -328,14 +260,14 @@ class Builder {
    */
   #dynamicLoad({ via, argument }, isDropped) {
     const isLiteral = typeof argument.value === 'string';
-    this.#value(argument);
+    this.value(argument);
     if (!isLiteral) this.#outline.computedLoads.add(via);
     // The start of `pkg/locale/${name}` tells the package.
     const start = argument.quasis?.[0].value.cooked ?? argument.left?.value;
     if (!isLiteral && !(typeof start === 'string' && /^[^./].*\//.test(start))) return UNKNOWN;
     /** @type {Term} */
     const term = isLiteral
-      ? this.#load(via, argument.value, false)
+      ? this.load(via, argument.value, false)
       : { type: 'import', specifier: start };
     if (isDropped) this.#step('load', term, [], true);
     return term;
@@ -372,14 +304,14 @@ class Builder {
     // To wait for a result is not to use it.
     const isOnlyWaiting = isWaiting(node) && (key !== 'then' || first?.params?.length === 0);
     const callee = isOnlyWaiting
-      ? memberOf(this.#value(node.callee.object, isDropped), [key])
-      : this.#value(node.callee);
+      ? memberOf(this.value(node.callee.object, isDropped), [key])
+      : this.value(node.callee);
     // What is given to `Nexus.onMain` is used on the main thread alone.
     const reads = this.#reads;
     if ((key ?? node.callee.name) === 'onMain') this.#reads = [];
     const isGathering = node.callee.object?.name === 'Promise' && key?.startsWith('all');
     const args = node.arguments.map((/** @type {any} */ each) =>
-      this.#value(each, isGathering && isDropped),
+      this.value(each, isGathering && isDropped),
     );
     this.#reads = reads;
     const isNew = node.type === 'NewExpression';
@@ -394,8 +326,8 @@ class Builder {
    * @returns {Term}
    */
   #assign(target, source, isLazy = false) {
-    const [value, before] = this.#withSteps(() => (source ? this.#value(source) : UNKNOWN));
-    const subject = this.#value(target);
+    const [value, before] = this.withSteps(() => (source ? this.value(source) : UNKNOWN));
+    const subject = this.value(target);
     if (target.type.endsWith('Pattern'))
       for (const [each] of namesIn(target)) this.#assign(each, undefined);
     if (subject.type === 'variable' && value.type !== 'unknown') subject.unit.term ??= value;
@@ -419,13 +351,13 @@ class Builder {
     const term = { type: 'object', members, methodOf };
     for (const each of nodes) {
       this.#self = outer;
-      if (each.computed) this.#value(each.key);
+      if (each.computed) this.value(each.key);
       const node = each.type === 'StaticBlock' ? each : (each.value ?? each.argument);
       // In an object literal, only a method has a `this` of its own.
       const isLiteral = each.type === 'Property' || each.type === 'SpreadElement';
       this.#self = isLiteral && node?.type !== 'FunctionExpression' ? outer : term;
       const [key, count] = [keyOf(each), this.#reads.length];
-      if (node) members.set(key, this.#value(node));
+      if (node) members.set(key, this.value(node));
       if (isFunction(node) && key !== undefined && key !== 'constructor')
         for (const read of this.#reads.slice(count)) methodOf.set(read, key);
     }
@@ -447,14 +379,14 @@ class Builder {
    * @returns {Term}
    */
   #definition(node) {
-    const unit = node.id && this.#unit(node.id);
+    const unit = node.id && this.unit(node.id);
     const [reads, outer, inner, loops] = [this.#reads, this.#function, this.#inner, this.#loops];
     if (unit?.isTop) this.#reads = unit.reads;
     /** @type {Term} */
     let term;
     if (isFunction(node)) {
       const parameters = node.params.map((/** @type {any} */ each) =>
-        namesIn(each).map(([id, path]) => [this.#unit(id), path]),
+        namesIn(each).map(([id, path]) => [this.unit(id), path]),
       );
       term = {
         type: 'function',
@@ -465,14 +397,14 @@ class Builder {
       };
       [this.#function, this.#loops] = [term, []];
       if (!(unit?.isTop && this.#isDead(unit.name, node))) this.#outline.functions.push(term);
-      for (const each of node.params) if (each.type !== 'Identifier') this.#value(each);
+      for (const each of node.params) if (each.type !== 'Identifier') this.value(each);
       this.#inner = node.expression ? [node.body.start, node.body.end] : undefined;
       // What a callback's only expression gives is mostly dropped. Its callers tell.
-      if (node.expression) term.returned = this.#value(node.body);
-      else this.#visit(node.body);
+      if (node.expression) term.returned = this.value(node.body);
+      else this.visit(node.body);
     } else {
-      if (node.superClass) this.#value(node.superClass);
-      const [object, steps] = this.#withSteps(() => this.#members(node.body.body));
+      if (node.superClass) this.value(node.superClass);
+      const [object, steps] = this.withSteps(() => this.#members(node.body.body));
       term = Object.assign(object, { range: [node.start, node.end], steps });
       // The class above may call any method.
       if (node.superClass && term.type === 'object') term.methodOf.clear();
@@ -486,4 +418,4 @@ class Builder {
   }
 }
 
-module.exports = { Builder };
+module.exports = { CodeReader };
