@@ -224,7 +224,7 @@ class Copier {
         isStrict: syntax.isStrict,
         isClass: syntax.isClass,
         variables: late.map(({ variable }) => variable.name),
-        members: late.map(({ variable }) => variable.members),
+        paths: late.map(({ variable }) => variable.paths),
         loads: syntax.loads,
         eager,
         inherits: syntax.isClass ? undefined : parentEntry,
@@ -233,7 +233,7 @@ class Copier {
       (encoder) => {
         for (const { variable, value } of late) {
           this.write({ name: variable.name, subject, value }, () =>
-            encoder.write(this.#standIn(variable, value)),
+            encoder.write(this.#standIn(subject, variable, value)),
           );
         }
         const [own, inherited] = addedKeys(fn);
@@ -351,11 +351,13 @@ class Copier {
 
   /**
    * What to write for a variable. That is its value, unless that is tooling's or this thread's.
+   * @param {Subject} subject
    * @param {Variable} variable
    * @param {any} value
    */
-  #standIn({ name, members }, value) {
+  #standIn(subject, { name, paths }, value) {
     const closure = this.#closure;
+    const members = paths?.map(([key]) => key);
     if (PER_THREAD.includes(name)) return this.#ofThread(name, value);
     if (closure.has(value)) return value;
     if (value === COVERAGE) closure.add(value, { kind: 'coverage' });
@@ -364,6 +366,11 @@ class Copier {
     if (placeOf(value) || closure.search.ofObject(value)) return value;
     const keys = members ?? Object.keys(value);
     const picked = Object.fromEntries(keys.map((key) => [key, this.#ofThread(key, value[key])]));
+    for (const [key, member] of Object.entries(picked)) {
+      const isOpen = Object(member) === member && !closure.has(member) && !placeOf(member);
+      const origin = isOpen && closure.search.memberAsImported(subject, name, key, member);
+      if (origin) closure.addExport(member, origin);
+    }
     const blamed = this.#blamed;
     closure.add(picked, { kind: 'members' }, (encoder) =>
       this.write(blamed, () => encoder.properties(picked, Object.keys(picked))),

@@ -85,4 +85,4 @@ function configuringModule(from, specifier, definer, others) {
   }
 }
 
-module.exports = { configuringModule };
+module.exports = { configuringModule, resolve };

@@ -24,7 +24,7 @@
  * @property {boolean} isStrict
  * @property {boolean} isClass
  * @property {string[]} variables
- * @property {(string[] | undefined)[]} members What it reads of each, if that is its only use.
+ * @property {(string[][] | undefined)[]} paths What it reads of each, if that is its only use.
  * @property {[via: 'import' | 'require', specifier: string][]} loads
  * @property {[name: string, entry: number][]} eager Variables needed to evaluate `expression`.
  * @property {number} [inherits] For a constructor function, the one that it extends.

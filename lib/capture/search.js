@@ -208,6 +208,23 @@ class Search {
   }
 
   /**
+   * The same for a member of a module that a transpiler has wrapped. The module has it as a getter.
+   * @param {Subject} subject
+   * @param {string} name The variable that holds the wrapper.
+   * @param {string} key
+   * @param {unknown} value
+   */
+  memberAsImported(subject, name, key, value) {
+    const imported = importsFor(subject).find(({ local }) => local === name);
+    if (imported?.via !== 'require') return undefined;
+    const file = require('./passed-on.js').resolve(subject.script.file ?? '', imported.specifier);
+    const exporter = [...this.#near].find((each) => each.file === file && each.rank === Rank.USER);
+    if (!exporter) return undefined;
+    origins.runGetters(exporter, (each, get) => each === key && isForwarder(get));
+    return this.asImported(subject, name, value);
+  }
+
+  /**
    * @param {Iterable<Exporter>} exporters
    * @param {string[]} names
    * @param {any} value Nothing is run if a module is known to export it.

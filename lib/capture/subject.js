@@ -229,11 +229,12 @@ class Subject {
    * @param {Variable} variable
    * @returns {Record<string, unknown> | undefined}
    */
-  #holderOf({ name, members }) {
+  #holderOf({ name, paths }) {
     const scope = scopeWith(this.#scope ? [this.#scope] : this.internals.scopes, name);
     if (scope) return scope;
     if (isUserGlobal(name)) return globalThis;
-    const missing = (name === 'globalThis' || name === 'global') && members?.find(isUserGlobal);
+    const missing =
+      (name === 'globalThis' || name === 'global') && paths?.map(([key]) => key).find(isUserGlobal);
     if (missing) {
       throw captureError(
         `The task's ${this.title} reads ${name}.${missing}, which workers do not have. Write "${missing}" alone`,

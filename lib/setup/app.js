@@ -42,7 +42,9 @@ class App {
         ? ''
         : (this.compiled.get(file)?.source ?? readSource(file) ?? '');
       outline = outlineOf(source.length > MAX_FILE ? '' : source);
-      if (!outline && !this.compiled.has(file)) this.unreadable.add(file);
+      // A TypeScript file that has no types is compiled all the same.
+      const isCompiled = !outline || /\.([cm]?ts|[jt]sx)$/.test(file);
+      if (isCompiled && !this.compiled.has(file)) this.unreadable.add(file);
       outline ??= new Outline('');
       this.#outlines.set(file, outline);
     }

@@ -6,7 +6,7 @@ const { nameUsedBy } = require('../capture/patches.js');
 const { loadIn, namesIn } = require('../syntax/imports.js');
 const { eachChild, isFunction, isWaiting, keyOf } = require('../syntax/parse.js');
 const { pathsToCompare } = require('./constants.js');
-const { UNKNOWN, arrayOf, chainOf, memberOf, newUnit } = require('./terms.js');
+const { UNKNOWN, arrayOf, chainOf, isOwnExports, memberOf, newUnit } = require('./terms.js');
 
 /** @import { Binding, Scopes } from '../syntax/scopes.js' */
 /** @import { Outline } from './outline.js' */
@@ -177,7 +177,9 @@ class CodeReader {
       ) ||
       term.type === 'import'
     ) {
-      const { root } = chainOf(term);
+      const { root, keys } = chainOf(term);
+      if (isOwnExports(root)) this.#outline.ownKeys.add(keys[0]);
+      else if (isOwnExports(memberOf(root, keys.slice(0, 1)))) this.#outline.ownKeys.add(keys[1]);
       if (
         root.type === 'variable'
           ? root.unit.isTop
@@ -301,6 +303,8 @@ class CodeReader {
   #call(node, isDropped) {
     const key = node.callee.type === 'MemberExpression' ? keyOf(node.callee) : undefined;
     const [first] = node.arguments;
+    // esbuild's helper only gives a function or class its name, and returns it.
+    if (node.callee.name === '__name' && first) return isDropped ? UNKNOWN : this.value(first);
     // To wait for a result is not to use it.
     const isOnlyWaiting = isWaiting(node) && (key !== 'then' || first?.params?.length === 0);
     const callee = isOnlyWaiting

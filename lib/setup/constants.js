@@ -15,7 +15,7 @@ const { deepDigestOf, digestOf } = require('./digest.js');
 
 /**
  * A path in a variable or an export, and what to compare there: a single value, the plain data that
- * it holds, or all that it holds. For the last two, a method stands for its object.
+ * it holds, or all that it holds. A method stands for its object.
  * @typedef {{ name: string, path: string[], isExport: boolean, extent: 'value' | 'data' | 'all' }} Constant
  */
 
@@ -120,7 +120,7 @@ async function readConstants(file, constants, compiled) {
       let found = name === '*' ? { value: holder } : dataAt(holder, name);
       for (const key of path) {
         const next = found && dataAt(found.value, key);
-        if (extent !== 'value' && (!next || typeof next.value === 'function')) break;
+        if (!next || typeof next.value === 'function') break;
         found = next;
       }
       if (!found) return undefined;

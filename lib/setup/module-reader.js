@@ -53,7 +53,7 @@ class ModuleReader {
         this.#code.unit(each.local).term = memberOf(from, importedPath(each));
     } else if (node.type === 'ExportAllDeclaration') {
       if (node.exported) this.#export(node.exported.name ?? node.exported.value, () => from);
-      else outline.stars.push(from);
+      else outline.stars.push({ ...newUnit('*'), term: from });
     } else if (node.type === 'ExportNamedDeclaration') {
       if (node.declaration) this.#code.visit(node.declaration, true);
       const declared = (node.declaration?.declarations ?? [node.declaration]).flatMap(
@@ -111,7 +111,7 @@ class ModuleReader {
       if (name !== undefined) return this.#export(name, () => this.#code.value(node), node);
       const unit = newUnit('*');
       [unit.term, unit.reads] = this.#code.withReads(() => this.#code.value(node));
-      this.#outline.stars.push({ type: 'variable', unit });
+      this.#outline.stars.push(unit);
       return UNKNOWN;
     });
     return terms.length === 1 ? terms[0] : UNKNOWN;

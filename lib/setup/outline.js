@@ -20,8 +20,10 @@ class Outline {
   variables = new Map();
   /** @type {Map<string, Unit>} */
   exports = new Map();
-  /** @type {Term[]} The modules all of whose exports it passes on. */
+  /** @type {Unit[]} The modules and objects all of whose members it exports. */
   stars = [];
+  /** @type {Set<string | undefined>} What it reads of its own exports. Undefined may be anything. */
+  ownKeys = new Set();
   /** @type {Unit[]} Its other top-level statements. The term of each is what it acts on. */
   statements = [];
   /** @type {FunctionTerm[]} All of them, but those that nothing refers to. */
@@ -44,6 +46,13 @@ class Outline {
   /** @param {string} source */
   constructor(source) {
     this.source = source;
+  }
+
+  /** Whether it may export something in a way that `exports` does not show. */
+  get hasUnknownExports() {
+    const { exports, isModule, ownKeys, stars } = this;
+    const isBare = exports.size + stars.length === 0;
+    return !isModule && (isBare || [...ownKeys].some((key) => !exports.has(key ?? '')));
   }
 
   /** @param {number} offset */

@@ -124,7 +124,7 @@ class Reach {
    */
   #module({ file, package: name }, keys) {
     if (file === undefined) return void this.packages.add(name);
-    const { exports, variables, stars, isModule } = this.#app.outline(file);
+    const { exports, variables, stars, isModule, hasUnknownExports } = this.#app.outline(file);
     const path =
       keys[0] === 'default' && !isModule && !exports.has('default') ? keys.slice(1) : keys;
     const [key, ...rest] = path;
@@ -135,22 +135,14 @@ class Reach {
     this.names.set(file, names);
     const isNew = !names.has(key);
     names.add(key);
-    // A transpiler exports through getters, which have the names of the variables.
-    const named =
-      key === undefined
-        ? undefined
-        : (exports.get(key) ??
-          (exports.has('*') && exports.get('*')?.term?.type !== 'call'
-            ? undefined
-            : variables.get(key)));
-    if (named) return this.#unit(file, named, rest);
-    if (!isNew) return;
-    for (const star of stars) this.#pending.push(() => this.#term(file, star, path));
     const whole = exports.get('*');
-    if (whole) this.#unit(file, whole, path);
-    // A name that the text does not export may be made of anything in the file.
-    const isUnknown =
-      key === undefined ? exports.size + stars.length === 0 : !whole && stars.length === 0;
+    const isUnknown = !whole && hasUnknownExports;
+    // A test runner exports through getters, which have the names of the variables.
+    const named =
+      key === undefined ? undefined : (exports.get(key) ?? (isUnknown && variables.get(key)));
+    if (named) return this.#unit(file, named, rest);
+    for (const unit of whole ? [...stars, whole] : stars) this.#unit(file, unit, path);
+    if (!isNew) return;
     if (key === undefined || isUnknown)
       for (const unit of exports.values()) this.#unit(file, unit, []);
     if (isUnknown) for (const unit of variables.values()) this.#unit(file, unit, []);

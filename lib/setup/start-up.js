@@ -169,7 +169,7 @@ class StartUp {
       if (this.#steps > MAX_STEPS) break;
       const isReturned = fn.returned?.type === 'call' && fn.returned.callee === step.subject;
       // A timer keeps only the main thread's instance of a module up to date.
-      const written = this.#timer && writeOf(step)?.unit;
+      const written = this.#timer && writeOf(this.#app.outline(file), step)?.unit;
       if (this.#timer && written && this.#task.readOnly.has(written)) this.#report(this.#timer);
       const taken = isDropped && isReturned ? { ...step, isDropped } : step;
       for (const each of this.#tracer.contextsIn(file, step.loops, context)) {
@@ -199,11 +199,7 @@ class StartUp {
     const object = this.#tracer.trace(file, subject.object, context);
     if (isGlobalObject(object)) return this.#needs.usesGlobal(subject.key ?? '');
     if (this.#needs.isPatched(object, subject.key)) return true;
-    const isOwnExports =
-      object.global === 'exports' || (object.global === 'module' && object.keys[0] === 'exports');
-    return isOwnExports
-      ? reach.hasName(file, subject.key)
-      : this.#needs.isUsed(object, file, subject.key);
+    return this.#needs.isUsed(object, file, subject.key);
   }
 
   /**

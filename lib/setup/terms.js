@@ -81,6 +81,13 @@ function chainOf(term) {
   return { root, keys };
 }
 
+/** @param {Term} term Whether it is `exports` or `module.exports`. */
+function isOwnExports(term) {
+  const [root, name] =
+    term.type === 'member' && term.key === 'exports' ? [term.object, 'module'] : [term, 'exports'];
+  return root.type === 'global' && root.name === name;
+}
+
 /** @type {Term} */
 const UNKNOWN = { type: 'unknown' };
 
@@ -112,4 +119,4 @@ function newUnit(name, isTop = true) {
   return { name, isTop, term: undefined, steps: [], reads: [], compared: [], start: 0 };
 }
 
-module.exports = { UNKNOWN, arrayOf, chainOf, memberOf, newUnit };
+module.exports = { UNKNOWN, arrayOf, chainOf, isOwnExports, memberOf, newUnit };

@@ -3,7 +3,7 @@
 // Follows an expression back through variables, exports and calls to what its value belongs to.
 
 const { MAKING, NEXUS } = require('./names.js');
-const { chainOf } = require('./terms.js');
+const { chainOf, isOwnExports } = require('./terms.js');
 
 /** @import { App } from './app.js' */
 /** @import { Loop, Term, Unit } from './terms.js' */
@@ -101,21 +101,18 @@ class Tracer {
     switch (term.type) {
       case 'import': {
         const target = this.#app.resolve(file, term.specifier);
-        if (target.file === undefined) return { ...NOTHING, package: target.package };
-        const whole = this.#app.outline(target.file).exports.get('*');
-        return {
-          ...(whole ? this.#unit(target.file, whole, NO_CONTEXT) : NOTHING),
-          module: target.file,
-          keys: [],
-        };
+        return target.file === undefined
+          ? { ...NOTHING, package: target.package }
+          : this.#module(target.file);
       }
       case 'global':
-        return { ...NOTHING, global: term.name };
+        return term.name === 'exports' ? this.#module(file) : { ...NOTHING, global: term.name };
       case 'variable':
         return context.values.get(term.unit) ?? this.#unit(file, term.unit, context);
       case 'this':
         return context.self ?? this.trace(file, term.owner, context);
       case 'member':
+        if (isOwnExports(term)) return this.#module(file);
         return this.member(this.trace(file, term.object, context), term.key);
       case 'call':
         return this.#result(file, term, context);
@@ -126,6 +123,15 @@ class Tracer {
       default:
         return { ...NOTHING, code: { file, term, context } };
     }
+  }
+
+  /**
+   * @param {string} file
+   * @returns {Trace}
+   */
+  #module(file) {
+    const whole = this.#app.outline(file).exports.get('*');
+    return { ...(whole ? this.#unit(file, whole, NO_CONTEXT) : NOTHING), module: file, keys: [] };
   }
 
   /**
@@ -158,11 +164,10 @@ class Tracer {
    */
   #export(file, key, tried) {
     const { exports, variables, stars } = this.#app.outline(file);
-    const isTranspiled = exports.get('*')?.term?.type === 'call' || exports.size === 0;
-    const unit = exports.get(key) ?? (isTranspiled ? variables.get(key) : undefined);
+    const unit = exports.get(key) ?? (exports.size === 0 ? variables.get(key) : undefined);
     if (unit) return this.#unit(file, unit, NO_CONTEXT);
     tried.add(file);
-    const sources = stars.map((star) => this.trace(file, star, NO_CONTEXT));
+    const sources = stars.map((star) => this.#unit(file, star, NO_CONTEXT));
     for (const { module } of sources) {
       const found = module && !tried.has(module) ? this.#export(module, key, tried) : undefined;
       if (found) return found;

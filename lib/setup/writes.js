@@ -4,9 +4,10 @@
 // it: the main thread may call those, and a worker's instance of the module never hears of it.
 
 const { BUILDING, CHANGING, MUTATING } = require('./names.js');
-const { chainOf } = require('./terms.js');
+const { chainOf, isOwnExports } = require('./terms.js');
 
 /** @import { App } from './app.js' */
+/** @import { Outline } from './outline.js' */
 /** @import { Reach } from './reach.js' */
 /** @import { Step, Term, Unit } from './terms.js' */
 
@@ -23,18 +24,25 @@ function subjectOf({ type, subject, args }) {
 
 /**
  * The variable of its own module that a step plainly changes, and the expression that leads to it.
+ * @param {Outline} outline
  * @param {Step} step
  * @returns {{ unit: Unit, term: Term } | undefined}
  */
-function writeOf(step) {
+function writeOf({ exports }, step) {
   const { type, subject } = step;
   const method = type === 'call' && subject.type === 'member' ? (subject.key ?? '') : '';
   const term = subjectOf(step);
   if (type !== 'assign' && term === subject && !CHANGING.has(method)) return undefined;
-  const { root } = chainOf(term);
-  if (root.type !== 'variable' || !root.unit.isTop) return undefined;
-  const isImported = root.unit.term && chainOf(root.unit.term).root.type === 'import';
-  return isImported ? undefined : { unit: root.unit, term };
+  const { root, keys } = chainOf(term);
+  // TypeScript keeps an exported variable in `exports` alone.
+  const unit =
+    root.type === 'variable'
+      ? root.unit
+      : isOwnExports(root)
+        ? exports.get(keys[0] ?? '')
+        : undefined;
+  const isImported = unit?.term && chainOf(unit.term).root.type === 'import';
+  return unit?.isTop && !isImported ? { unit, term } : undefined;
 }
 
 /**
@@ -44,8 +52,12 @@ function writeOf(step) {
  */
 function changedElsewhere(app, reach, writers = reach) {
   const writes = [...new Set(reach.units.values())]
-    .flatMap((file) => app.outline(file).functions)
-    .flatMap(({ steps }) => steps.flatMap((step) => writeOf(step) ?? []));
+    .map((file) => app.outline(file))
+    .flatMap((outline) =>
+      outline.functions.flatMap(({ steps }) =>
+        steps.flatMap((step) => writeOf(outline, step) ?? []),
+      ),
+    );
   const changed = new Set(writes.map(({ unit }) => unit).filter((unit) => reach.units.has(unit)));
   for (const { unit, term } of writes) if (writers.reads.has(term)) changed.delete(unit);
   return changed;

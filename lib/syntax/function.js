@@ -12,7 +12,7 @@ const { META, PARENT } = require('./stand-ins.js');
  * @property {string} name
  * @property {boolean} isAssigned
  * @property {boolean} isEager A class needs it as soon as it is defined.
- * @property {string[] | undefined} members The properties read, if that is its only use.
+ * @property {string[][] | undefined} paths Its chains of properties, if to read those is its only use.
  */
 
 /**
@@ -136,6 +136,8 @@ function examine(source) {
 
   /** @type {Syntax['loads']} */
   const loads = [];
+  /** @type {Map<any, string[]>} The longest chain of properties that starts at each node. */
+  const paths = new Map();
   let needsFile = false;
   /** @type {string | undefined} */
   let obstacle;
@@ -148,11 +150,16 @@ function examine(source) {
     const isMeta = node.type === 'MetaProperty' && node.meta.name === 'import';
     if (isMeta) edits.push([node, META]);
     needsFile ||= isMeta || node.type === 'ImportExpression';
+    const path = [];
+    let start = node;
+    for (; start.type === 'MemberExpression' && !start.computed; start = start.object)
+      path.unshift(start.property.name);
+    if (path.length > 0 && !paths.has(start)) paths.set(start, path);
   });
 
   /** @type {Map<string, Variable>} */
   const variables = new Map();
-  for (const { identifier, parent, scope, isWrite, binding } of new Scopes(program).references) {
+  for (const { identifier, scope, isWrite, binding } of new Scopes(program).references) {
     const { name } = identifier;
     if (binding || !isKept(identifier) || CONSTANTS.includes(name)) continue;
     if (name === 'arguments') obstacle ??= 'the `arguments` of the code around it';
@@ -161,14 +168,14 @@ function examine(source) {
       name,
       isAssigned: false,
       isEager: false,
-      members: [],
+      paths: [],
     };
     variables.set(name, variable);
     variable.isAssigned ||= isWrite;
     variable.isEager ||= root.type === 'ClassExpression' && scope.node === root;
-    if (parent?.type === 'MemberExpression' && !parent.computed)
-      variable.members?.push(parent.property.name);
-    else variable.members = undefined;
+    const path = paths.get(identifier);
+    if (path) variable.paths?.push(path);
+    else variable.paths = undefined;
   }
 
   const text = form.open + source + form.close;

@@ -36,7 +36,9 @@ function isInteropHelper(fn) {
 
 /** @param {any} node Whether it is a call of `createRequire`. */
 function isCreatedRequire(node) {
-  return (node?.callee?.name ?? node?.callee?.property?.name) === 'createRequire';
+  // A compiler calls an imported function as `(0, module.createRequire)(…)`.
+  const callee = node?.callee?.expressions?.at(-1) ?? node?.callee;
+  return (callee?.name ?? callee?.property?.name) === 'createRequire';
 }
 
 /**

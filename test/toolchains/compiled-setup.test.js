@@ -5,8 +5,10 @@
 const assert = require('node:assert/strict');
 const path = require('node:path');
 const { describe, test } = require('node:test');
+const { pathToFileURL } = require('node:url');
 const esbuild = require('esbuild');
 const { SAME, runApp, writeApp } = require('../setup/app.js');
+const { COMPILERS } = require('./compilers.js');
 
 const COMPARE = 'compare(Nexus.task(fn), fn);';
 const HEAD = "import Nexus from 'nexus-parallel'; import compare from './compare.cjs';";
@@ -85,6 +87,56 @@ describe('lost set-up in a bundle', { concurrency: 2 }, () => {
     });
     assert.match(error.message, /keep that package external/);
   });
+});
+
+describe('an app that is compiled file by file', { concurrency: 2 }, () => {
+  const MODULES = {
+    index:
+      "export * from './orders'; export * from './rates'; import * as db from './db'; export { db };",
+    db: 'let client; export function connect() { client = {}; } export const query = () => client;',
+    orders: `import * as db from './db';
+      class Orders { list() { return db.query(); } total(n) { return n; } }
+      export const orders = new Orders();`,
+    tax: 'class Tax { #rate = 19; rate() { return this.#rate; } } export default new Tax();',
+    days: `import dayjs from 'dayjs'; import utc from 'dayjs/plugin/utc.js';
+      dayjs.extend(utc);
+      export default dayjs;`,
+    rates: `export const rates = new Map(), SECRET = Math.random();
+      export let fee = 1;
+      export function setRate(rate) { rates.set('a', rate); }
+      export function setFee(given) { fee = given; }
+      export const price = () => [rates.get('a'), fee], sign = () => SECRET;`,
+  };
+
+  function run(compiler, entry) {
+    const sources = Object.entries({ app: `${HEAD} ${entry} ${COMPARE}`, ...MODULES });
+    const files = sources.map(([name, text]) =>
+      compiler === 'tsx' ? [`${name}.ts`, text] : [`${name}.js`, COMPILERS[compiler](text)],
+    );
+    const flags =
+      compiler === 'tsx' ? ['--import', pathToFileURL(require.resolve('tsx')).href] : [];
+    return runApp(writeApp(Object.fromEntries(files)), { flags, env: { NEXUS_THREADS: '1' } });
+  }
+
+  for (const compiler of [...Object.keys(COMPILERS), 'tsx']) {
+    test(`${compiler}: services and a package that a module configures need no edit`, async () => {
+      const entry = `import { db, orders } from './index'; import tax from './tax'; import dayjs from './days';
+        db.connect();
+        const fn = () => [orders.total(1), tax.rate(), dayjs.utc(0).format()];`;
+      assert.deepEqual(await run(compiler, entry), SAME);
+    });
+
+    test(`${compiler}: exported variables that differ are reported`, async () => {
+      const head = "import { price, setFee, setRate, sign } from './index';";
+      assertWarned(await run(compiler, `${head} setRate(2); const fn = () => price();`), /setRate/);
+      const { warnings } = await run(
+        compiler,
+        `${head} process.on('fee', setFee).emit('fee', 2); const fn = () => [price(), sign()];`,
+      );
+      const named = [...warnings[0].message.matchAll(/"(\w+)", declared at/g)];
+      assert.deepEqual([...new Set(named.map(([, name]) => name))].sort(), ['SECRET', 'fee']);
+    });
+  }
 });
 
 describe('a decorated class that is copied', { concurrency: 2 }, () => {

@@ -4,11 +4,8 @@
 // or compiled. In each module here `use` leads to the package `wanted`, and never to `other`.
 
 const { test } = require('node:test');
-const babel = require('@babel/core');
-const swc = require('@swc/wasm');
-const esbuild = require('esbuild');
-const ts = require('typescript');
 const { assertFinds } = require('../setup/finds.js');
+const { COMPILERS } = require('./compilers.js');
 
 const COMMONJS = {
   'a named function': 'module.exports = { use: function use() { wanted(); }, b: other };',
@@ -22,6 +19,9 @@ const COMMONJS = {
   'a variable that is also an export': `const help = (exports.help = () => wanted());
     exports.use = () => help();
     exports.b = () => other();`,
+  'an export under a computed name':
+    "for (const name of ['use']) exports[name] = () => wanted(); exports.b = 1;",
+  'an export inside a function': '(() => { exports.use = () => wanted(); })(); exports.b = 1;',
   'assigned exports': 'Object.assign(exports, { use: () => wanted(), b: () => other() });',
   'spread exports': `const make = () => ({ use: () => wanted() });
     module.exports = { ...make(), b: () => other() };`,
@@ -82,22 +82,17 @@ const MODULES = {
     leaf: LEAF,
   },
   'an index of names': { index: "export { use, b } from './leaf.js';", leaf: LEAF },
+  'an index of several modules': {
+    index:
+      "import { service } from './all.js'; export const use = () => [service.a(), service.b()];",
+    all: "export * from './leaf.js'; export * from './more.js';",
+    leaf: `${IMPORTS} export const service = { a() {}, b() { wanted(); }, c() { other(); } };`,
+    more: `${IMPORTS} export const more = () => other();`,
+  },
   'an index of whole modules': {
     index: "export * from './leaf.js'; export const version = 1;",
     leaf: LEAF,
   },
-};
-
-const compilerOptions = { module: 'commonjs', target: 'es2022', esModuleInterop: true };
-const COMPILERS = {
-  Node: (text) => text,
-  TypeScript: (text) => ts.transpileModule(text, { compilerOptions }).outputText,
-  esbuild: (text) => esbuild.transformSync(text, { format: 'cjs', platform: 'node' }).code,
-  swc: (text) =>
-    swc.transformSync(text, { jsc: { target: 'es2022' }, module: { type: 'commonjs' } }).code,
-  Babel: (text) =>
-    babel.transformSync(text, { plugins: [require('@babel/plugin-transform-modules-commonjs')] })
-      .code,
 };
 
 const MAIN = "require('wanted').set(1); // lost\nrequire('other').set(1);";
@@ -106,11 +101,11 @@ for (const [name, text] of Object.entries(COMMONJS)) {
   test(`CommonJS: ${name}`, () =>
     assertFinds(['./index.js use'], {
       'main.cjs': MAIN,
-      'index.js': `const wanted = require('wanted'), other = require('other');\n${text}`,
+      'index.js': text.replaceAll(/wanted|other/g, "require('$&')"),
     }));
 }
 
-for (const [compiler, compile] of Object.entries(COMPILERS)) {
+for (const [compiler, compile] of Object.entries({ Node: (text) => text, ...COMPILERS })) {
   for (const [name, files] of Object.entries(MODULES)) {
     const compiled = Object.entries(files).map(([file, text]) => [`${file}.js`, compile(text)]);
     test(`${compiler}: ${name}`, () =>

@@ -42,8 +42,10 @@ function membersIn(recipe) {
 function usageOf(recipes, instance, patches) {
   /** @type {Usage} */
   const usage = { uses: [], setups: [], functions: [], copies: [], patches: [], members: [] };
-  /** @type {Map<unknown, (string | undefined)[]>} What is read of each value. Undefined is all. */
-  const members = new Map();
+  /** @type {Map<unknown, string[][]>} The paths that are read in each value. An empty one is all of it. */
+  const read = new Map();
+  /** @type {(value: unknown, path: string[]) => unknown} */
+  const note = (value, path) => read.get(value)?.push(path) ?? read.set(value, [path]);
   for (const [index, recipe] of recipes.entries()) {
     if (recipe.kind !== 'code' || !recipe.file) continue;
     const { file, expression } = recipe;
@@ -56,12 +58,12 @@ function usageOf(recipes, instance, patches) {
     for (const [place, name] of recipe.variables.entries()) {
       const value = instance.variables[index]?.[name];
       if (Object(value) !== value) continue;
-      if (!instance.isCopy(value))
-        members.set(value, [
-          ...(members.get(value) ?? []),
-          ...(recipe.members[place] ?? [undefined]),
-        ]);
+      const paths = recipe.paths[place] ?? [[]];
+      if (!instance.isCopy(value)) for (const path of paths) note(value, path);
       else if (typeof value === 'object') usage.copies.push([file, name]);
+      // A transpiler's wrapper stands between the code and a module's exports.
+      if (instance.isPartial(value) && recipe.paths[place])
+        for (const [key, ...path] of paths) note(Reflect.get(Object(value), key), path);
     }
   }
   for (const [index, recipe] of recipes.entries()) {
@@ -80,13 +82,9 @@ function usageOf(recipes, instance, patches) {
     )
       continue;
     const { from, specifier, path } = recipe.origin;
-    for (const member of new Set(members.get(value) ?? [undefined]))
-      usage.uses.push({
-        from,
-        specifier,
-        path: [...path.map(String), ...(member ? [member] : [])],
-        isHeld: true,
-      });
+    const paths = new Map((read.get(value) ?? [[]]).map((each) => [each.join('.'), each]));
+    for (const each of paths.values())
+      usage.uses.push({ from, specifier, path: [...path.map(String), ...each], isHeld: true });
   }
   usage.uses = usage.uses.filter(isOfInterest);
   usage.patches = lackingHere(patches);
