@@ -6,7 +6,7 @@ const { nameUsedBy } = require('../capture/patches.js');
 const { loadIn, namesIn } = require('../syntax/imports.js');
 const { eachChild, isFunction, isWaiting, keyOf } = require('../syntax/parse.js');
 const { pathsToCompare } = require('./constants.js');
-const { UNKNOWN, arrayOf, chainOf, isOwnExports, memberOf, newUnit } = require('./terms.js');
+const { UNKNOWN, arrayOf, chainOf, memberOf, newUnit, ownKeysOf } = require('./terms.js');
 
 /** @import { Binding, Scopes } from '../syntax/scopes.js' */
 /** @import { Outline } from './outline.js' */
@@ -177,9 +177,9 @@ class CodeReader {
       ) ||
       term.type === 'import'
     ) {
-      const { root, keys } = chainOf(term);
-      if (isOwnExports(root)) this.#outline.ownKeys.add(keys[0]);
-      else if (isOwnExports(memberOf(root, keys.slice(0, 1)))) this.#outline.ownKeys.add(keys[1]);
+      const { root } = chainOf(term);
+      const keys = root.type === 'global' && ownKeysOf(term);
+      if (keys) this.#outline.ownKeys.add(keys[0]);
       if (
         root.type === 'variable'
           ? root.unit.isTop

@@ -4,7 +4,7 @@
 // of the app's own modules. A module's other exports, an object's other methods, and the packages
 // that only those use, stay out.
 
-const { chainOf } = require('./terms.js');
+const { UNKNOWN, chainOf, ownKeysOf } = require('./terms.js');
 
 /** @import { App, Target } from './app.js' */
 /** @import { Term, Unit } from './terms.js' */
@@ -100,8 +100,11 @@ class Reach {
    * @param {Unit} statement
    */
   #serves(file, statement) {
-    let { root } = chainOf(statement.term ?? { type: 'unknown' });
+    let term = statement.term ?? UNKNOWN;
     for (let depth = 0; depth < 20; depth++) {
+      const { root } = chainOf(term);
+      const own = ownKeysOf(term);
+      if (own) return this.hasName(file, own[0]);
       if (root.type === 'import') {
         const target = this.#app.resolve(file, root.specifier);
         return target.file === undefined
@@ -113,7 +116,7 @@ class Reach {
       const next =
         root.type === 'call' ? root.callee : root.type === 'variable' ? root.unit.term : undefined;
       if (!next) return false;
-      root = chainOf(next).root;
+      term = next;
     }
     return false;
   }
@@ -199,14 +202,13 @@ class Reach {
   #term(file, term, more) {
     const { root, keys: own } = chainOf(term);
     const keys = [...own, ...more];
+    const exported = ownKeysOf(term);
     if (root.type === 'import') this.#module(this.#app.resolve(file, root.specifier), keys);
     else if (root.type === 'variable' && root.unit.isTop) this.#unit(file, root.unit, keys);
     else if (root.type === 'this' && this.#app.outline(file).exports.has(keys[0] ?? ''))
       this.#module({ file }, keys);
-    else if (root.type !== 'global') return;
-    else if (root.name === 'exports') this.#module({ file }, keys);
-    else if (root.name === 'module' && keys[0] === 'exports') this.#module({ file }, keys.slice(1));
-    else
+    else if (exported) this.#module({ file }, [...exported, ...more]);
+    else if (root.type === 'global')
       this.globals.add(['global', 'globalThis'].includes(root.name) ? (keys[0] ?? '') : root.name);
   }
 }

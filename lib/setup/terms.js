@@ -81,11 +81,15 @@ function chainOf(term) {
   return { root, keys };
 }
 
-/** @param {Term} term Whether it is `exports` or `module.exports`. */
-function isOwnExports(term) {
-  const [root, name] =
-    term.type === 'member' && term.key === 'exports' ? [term.object, 'module'] : [term, 'exports'];
-  return root.type === 'global' && root.name === name;
+/**
+ * @param {Term} term
+ * @returns {(string | undefined)[] | undefined} The keys that it reads of its own file's exports.
+ */
+function ownKeysOf(term) {
+  const { root, keys } = chainOf(term);
+  if (root.type !== 'global') return undefined;
+  if (root.name === 'module' && keys[0] === 'exports') return keys.slice(1);
+  return root.name === 'exports' ? keys : undefined;
 }
 
 /** @type {Term} */
@@ -119,4 +123,4 @@ function newUnit(name, isTop = true) {
   return { name, isTop, term: undefined, steps: [], reads: [], compared: [], start: 0 };
 }
 
-module.exports = { UNKNOWN, arrayOf, chainOf, isOwnExports, memberOf, newUnit };
+module.exports = { UNKNOWN, arrayOf, chainOf, memberOf, newUnit, ownKeysOf };

@@ -3,7 +3,7 @@
 // Follows an expression back through variables, exports and calls to what its value belongs to.
 
 const { MAKING, NEXUS } = require('./names.js');
-const { chainOf, isOwnExports } = require('./terms.js');
+const { chainOf, ownKeysOf } = require('./terms.js');
 
 /** @import { App } from './app.js' */
 /** @import { Loop, Term, Unit } from './terms.js' */
@@ -112,7 +112,7 @@ class Tracer {
       case 'this':
         return context.self ?? this.trace(file, term.owner, context);
       case 'member':
-        if (isOwnExports(term)) return this.#module(file);
+        if (term.key === 'exports' && ownKeysOf(term)?.length === 0) return this.#module(file);
         return this.member(this.trace(file, term.object, context), term.key);
       case 'call':
         return this.#result(file, term, context);

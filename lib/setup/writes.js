@@ -4,7 +4,7 @@
 // it: the main thread may call those, and a worker's instance of the module never hears of it.
 
 const { BUILDING, CHANGING, MUTATING } = require('./names.js');
-const { chainOf, isOwnExports } = require('./terms.js');
+const { chainOf, ownKeysOf } = require('./terms.js');
 
 /** @import { App } from './app.js' */
 /** @import { Outline } from './outline.js' */
@@ -33,14 +33,9 @@ function writeOf({ exports }, step) {
   const method = type === 'call' && subject.type === 'member' ? (subject.key ?? '') : '';
   const term = subjectOf(step);
   if (type !== 'assign' && term === subject && !CHANGING.has(method)) return undefined;
-  const { root, keys } = chainOf(term);
+  const { root } = chainOf(term);
   // TypeScript keeps an exported variable in `exports` alone.
-  const unit =
-    root.type === 'variable'
-      ? root.unit
-      : isOwnExports(root)
-        ? exports.get(keys[0] ?? '')
-        : undefined;
+  const unit = root.type === 'variable' ? root.unit : exports.get(ownKeysOf(term)?.[0] ?? '');
   const isImported = unit?.term && chainOf(unit.term).root.type === 'import';
   return unit?.isTop && !isImported ? { unit, term } : undefined;
 }

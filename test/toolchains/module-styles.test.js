@@ -62,6 +62,12 @@ const MODULES = {
   'a constant that another uses': {
     index: `${IMPORTS} export const help = () => wanted(); export const use = () => help(); export const b = () => other();`,
   },
+  'a table that the module fills': {
+    index: `${IMPORTS} export const table = new Map(), more = new Map();
+      table.set('a', () => wanted());
+      more.set('a', () => other());
+      export const use = () => table.get('a')();`,
+  },
   'a renamed export': {
     index: `${IMPORTS} const a = () => wanted(), c = () => other(); export { a as use, c as b };`,
   },
