@@ -366,6 +366,8 @@ class CodeReader {
         for (const read of this.#reads.slice(count)) methodOf.set(read, key);
     }
     this.#self = outer;
+    // Methods that are spread into it may call any of its own.
+    if (nodes.some(({ type }) => type === 'SpreadElement')) methodOf.clear();
     return term;
   }
 

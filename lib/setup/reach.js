@@ -46,6 +46,8 @@ class Reach {
   reads = new Set();
   /** @type {(() => void)[]} Chains of imports can be deeper than the stack. */
   #pending = [];
+  /** @type {Set<string | undefined>} What functions that are no object's methods read of `this`. */
+  #looseKeys = new Set();
   #app;
 
   /** @param {App} app */
@@ -79,6 +81,11 @@ class Reach {
         for (const statement of this.#app.outline(file).statements)
           if (!this.units.has(statement) && this.#serves(file, statement))
             this.#unit(file, statement, []);
+      }
+      // Such a function may have been made a method of any object.
+      for (const [unit, file] of this.#looseKeys.size > 0 ? this.units : []) {
+        for (const key of unit.term?.type === 'object' ? unit.term.members.keys() : [])
+          if (this.#looseKeys.has(key)) this.#unit(file, unit, [key]);
       }
       isGrowing = this.#pending.length > 0;
     }
@@ -178,6 +185,7 @@ class Reach {
       const { root, keys: own } = chainOf(read);
       this.#pending.push(() => {
         if (root.type === 'this' && root.owner === object) this.#unit(file, unit, own);
+        else if (root.type === 'this' && root.owner.type !== 'object') this.#looseKeys.add(own[0]);
         this.#term(file, read, []);
       });
     }

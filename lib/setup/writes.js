@@ -18,7 +18,8 @@ const { chainOf, ownKeysOf } = require('./terms.js');
 function subjectOf({ type, subject, args }) {
   const { root, keys } = chainOf(subject);
   const name = keys.at(-1) ?? (root.type === 'variable' ? root.unit.name : '');
-  const isGeneric = BUILDING.test(name) || (MUTATING.has(name) && root.type === 'global');
+  const isStandard = root.type === 'global' && ['Object', 'Reflect'].includes(root.name);
+  const isGeneric = BUILDING.test(name) || (MUTATING.has(name) && isStandard);
   return type === 'call' && isGeneric && args.length > 0 ? args[0] : subject;
 }
 

@@ -140,6 +140,24 @@ WARNED['a timer that keeps a module up to date'] = {
     'let rate = 1; export const refresh = () => { rate = 2; }; export const price = () => rate;',
 };
 
+for (const [held, use] of [
+  ['{ money }', 'money.name + held.money.third()'],
+  ['money.third.bind(money)', 'money.name + held()'],
+  ['new Money()', 'Money.CODE + held.third()'],
+]) {
+  WARNED[`a method that the task calls only through ${held}`] = {
+    'main.mjs': `import Decimal from 'decimal.js';
+      import { Money, money } from './money.mjs';
+      Decimal.set({ precision: 3 });
+      const held = ${held};
+      const fn = () => ${use};
+      ${RUN}`,
+    'money.mjs': `import Decimal from 'decimal.js';
+      export class Money { static CODE = 'EUR'; third() { return new Decimal(1).div(3).toString(); } }
+      export const money = new Money();`,
+  };
+}
+
 WARNED['a singleton that is made at first use'] = {
   'main.mjs': `import { Prices } from './prices.mjs';
     Prices.instance().rate = 2;

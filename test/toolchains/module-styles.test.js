@@ -46,6 +46,12 @@ const COMMONJS = {
   'a method that the class above calls': `class Base { use() { this.step(); } }
     class Service extends Base { step() { wanted(); } }
     module.exports = new Service();`,
+  'a function that is made a method': `function use() { this.help(); }
+    const service = { use, help() { wanted(); }, list() { other(); } };
+    module.exports = service;`,
+  'methods that are spread': `const base = { use() { this.help(); } };
+    const service = { ...base, help() { wanted(); } };
+    module.exports = service;`,
   'an object that is handed on': `const run = (visitor) => visitor.visit();
     const service = { use() { run(this); }, visit() { wanted(); } };
     module.exports = service;`,

@@ -124,6 +124,8 @@ class Instance {
   fn = () => {};
   /** @type {Usage} */
   usage = { uses: [], setups: [], functions: [], copies: [], patches: [], members: [] };
+  /** @type {Set<unknown>} The worker's own values that copied data holds. */
+  held = new Set();
   /** @type {Recipe[]} */
   #recipes = [{ kind: 'constant', value: undefined }];
   /** @type {((values: unknown[]) => void)[]} These set the variables of each function. */
@@ -170,7 +172,7 @@ class Instance {
       for (const fill of fills) fill(contents);
       const { isSetup = false } = this.#options;
       for (const [name, value, user] of this.#unwatched.splice(0))
-        if (!isSetup) this.guard.watch(name, value, (each) => this.#foreign.has(each), user);
+        if (!isSetup) this.guard.watch(name, value, (each) => this.#meets(each, value), user);
       this.usage = usageOf(this.#recipes, this, patches);
       const { uses, setups, patches: missing, readsMetadata } = this.usage;
       if (uses.length + setups.length + missing.length > 0 || readsMetadata)
@@ -181,6 +183,18 @@ class Instance {
       }
       this.loaded += 2;
     }
+  }
+
+  /**
+   * Notes a value that is found in a variable.
+   * @param {unknown} value
+   * @param {unknown} root The variable's own value.
+   * @returns {boolean} Whether it is the worker's own.
+   */
+  #meets(value, root) {
+    if (this.isCopy(value)) return false;
+    if (value !== root && !this.isPartial(root)) this.held.add(value);
+    return true;
   }
 
   /** @param {unknown} value Whether it came as a copy, and is not the worker's own. */

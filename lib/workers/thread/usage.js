@@ -82,7 +82,11 @@ function usageOf(recipes, instance, patches) {
     )
       continue;
     const { from, specifier, path } = recipe.origin;
-    const paths = new Map((read.get(value) ?? [[]]).map((each) => [each.join('.'), each]));
+    // The code may get at any member through data that holds the value, or through an instance of it.
+    const isClass =
+      typeof value === 'function' && Reflect.ownKeys(Object(value.prototype)).length > 1;
+    const known = isClass || instance.held.has(value) ? undefined : read.get(value);
+    const paths = new Map((known ?? [[]]).map((each) => [each.join('.'), each]));
     for (const each of paths.values())
       usage.uses.push({ from, specifier, path: [...path.map(String), ...each], isHeld: true });
   }
