@@ -4,9 +4,10 @@
 // import, and only then in the whole app, so that a capture's cost does not grow with the app.
 
 const { types } = require('node:util');
-const { isNative, sourceOf } = require('../values/classes.js');
+const { classChain, isNative, sourceOf } = require('../values/classes.js');
 const { packageOf } = require('./files.js');
 const { canInspect, inspectFunction, scopeWith, variablesIn } = require('./internals.js');
+const { isOpaque } = require('./opaque.js');
 const origins = require('./origins.js');
 
 /** @import { Candidate, Exporter } from './origins.js' */
@@ -129,6 +130,8 @@ class Search {
   #entered = new Map();
   /** @type {Exporter[] | undefined} */
   #all;
+  /** @type {Exporter[] | undefined} Those of the app's compiled modules whose getters are yet to be run. */
+  #compiled;
 
   /**
    * Enters the modules that a function's file imports.
@@ -165,6 +168,7 @@ class Search {
   /** Ends a capture. The app may load more modules before the next. */
   forget() {
     this.#all = undefined;
+    this.#compiled = undefined;
     this.#near.clear();
     this.#entered.clear();
   }
@@ -291,9 +295,26 @@ class Search {
       return origin;
     origins.deepenBuiltIns();
     this.#everyCommonJS();
-    const found = this.known(value);
+    const found = this.known(value) ?? this.#ofForwarded(value);
     if (!found && typeof value === 'object') homeless.add(value);
     return found;
+  }
+
+  /**
+   * A compiled module of the app's exports through getters. They are run for an instance that could
+   * only be refused otherwise.
+   * @param {any} value
+   */
+  #ofForwarded(value) {
+    const classes = typeof value === 'object' && !types.isProxy(value) ? classChain(value) : [];
+    if (!classes.some((type) => !isNative(type) && isOpaque(type, value))) return undefined;
+    this.#compiled ??= this.#everyCommonJS().filter(
+      ({ rank, root }) =>
+        rank === Rank.USER && !types.isProxy(root) && Object.hasOwn(Object(root), '__esModule'),
+    );
+    for (const exporter of this.#compiled.splice(0))
+      origins.runGetters(exporter, (_, get) => isForwarder(get));
+    return this.known(value);
   }
 
   /**

@@ -126,6 +126,12 @@ describe('an app that is compiled file by file', { concurrency: 2 }, () => {
       assert.deepEqual(await run(compiler, entry), SAME);
     });
 
+    test(`${compiler}: nor does a service with private fields that data holds`, async () => {
+      const entry =
+        "import tax from './tax'; const parts = [{ tax }], fn = () => parts[0].tax.rate();";
+      assert.deepEqual(await run(compiler, entry), SAME);
+    });
+
     test(`${compiler}: exported variables that differ are reported`, async () => {
       const head = "import { price, setFee, setRate, sign } from './index';";
       assertWarned(await run(compiler, `${head} setRate(2); const fn = () => price();`), /setRate/);
