@@ -72,13 +72,25 @@ class Closure {
   constructor(source, options = {}) {
     this.#source = source;
     this.options = options;
-    if (options.isSetup) this.copied = new WeakSet();
     this.table.push(new ClassFinder(this.table));
     this.recipes.push({ kind: 'constant', value: undefined });
-    this.part(() => {
-      if ('file' in source) return this.add(source, { kind: 'offloaded', ...source });
-      return source.bound ? this.#factory(source, source.bound) : this.copier.root();
-    });
+    this.#addRoot();
+  }
+
+  #addRoot() {
+    const source = this.#source;
+    if (this.options.isSetup) this.copied = new WeakSet();
+    try {
+      this.part(() => {
+        if ('file' in source) return this.add(source, { kind: 'offloaded', ...source });
+        return source.bound ? this.#factory(source, source.bound) : this.copier.root();
+      });
+    } catch (error) {
+      if (!this.search.hasLearnt) throw error;
+      this.search = new Search();
+      this.#copier = undefined;
+      this.#addRoot();
+    }
   }
 
   /** It loads the parser, which an offloaded module has no need of. */

@@ -13,6 +13,7 @@ const { Uncloneable } = require('../values/uncloneable.js');
 const { enterIfReached, holders, placeOf } = require('./counterparts.js');
 const { fileOf } = require('./files.js');
 const { canInspect, promisifiedFrom } = require('./internals.js');
+const { HELPERS } = require('./interop.js');
 const { addedKeys } = require('./members.js');
 const { placementNear, placementOf } = require('./placement.js');
 const { isPlainData } = require('./search.js');
@@ -343,8 +344,17 @@ class Copier {
    */
   #ofThread(name, value) {
     if (!PER_THREAD.includes(name) || value !== Reflect.get(workerThreads, name)) return value;
+    return this.#fromModule('node:worker_threads', name);
+  }
+
+  /**
+   * What to write for an export that the worker is to take from its own module.
+   * @param {string} specifier
+   * @param {string} name
+   */
+  #fromModule(specifier, name) {
     /** @type {Origin} */
-    const origin = { via: 'require', specifier: 'node:worker_threads', path: [name] };
+    const origin = { via: 'require', specifier, path: [name] };
     this.#closure.add(origin, { kind: 'export', origin });
     return origin;
   }
@@ -360,6 +370,8 @@ class Copier {
     const members = paths?.map(([key]) => key);
     if (PER_THREAD.includes(name)) return this.#ofThread(name, value);
     if (closure.has(value)) return value;
+    if (HELPERS.includes(name) && typeof value === 'function')
+      return this.#fromModule(require.resolve('./interop.js'), 'asNamespace');
     if (value === COVERAGE) closure.add(value, { kind: 'coverage' });
     const isOwnExports = members && COMMONJS.includes(name) && typeof value === 'object';
     if (value === COVERAGE || !(isOwnExports || this.#isModuleWrapper(value))) return value;
@@ -389,6 +401,8 @@ class Copier {
     } catch (thrown) {
       if (!(thrown instanceof Uncloneable)) throw thrown;
       const { name, root = name, subject, value } = blamed;
+      const { search } = this.#closure;
+      search.hasLearnt = search.findForwarded([value, ...thrown.holders]);
       const cure =
         blamed.cure ??
         // A line in a package is not the user's to rewrite.

@@ -4,10 +4,9 @@
 // import, and only then in the whole app, so that a capture's cost does not grow with the app.
 
 const { types } = require('node:util');
-const { classChain, isNative, sourceOf } = require('../values/classes.js');
+const { classOf, constantsOf, isNative, sourceOf } = require('../values/classes.js');
 const { packageOf } = require('./files.js');
 const { canInspect, inspectFunction, scopeWith, variablesIn } = require('./internals.js');
-const { isOpaque } = require('./opaque.js');
 const origins = require('./origins.js');
 
 /** @import { Candidate, Exporter } from './origins.js' */
@@ -124,14 +123,14 @@ function isWholeModule({ exporter, path }) {
 class Search {
   /** @type {string | undefined} The file that the task is written in. It is never loaded. */
   home;
+  /** Whether a value that was refused has since been found among the exports. */
+  hasLearnt = false;
   /** @type {Set<Exporter>} What the capturing files import. */
   #near = new Set();
   /** @type {Map<Script, Map<string, Exporter>>} The same for each file, by variable if it is known. */
   #entered = new Map();
   /** @type {Exporter[] | undefined} */
   #all;
-  /** @type {Exporter[] | undefined} Those of the app's compiled modules whose getters are yet to be run. */
-  #compiled;
 
   /**
    * Enters the modules that a function's file imports.
@@ -168,7 +167,6 @@ class Search {
   /** Ends a capture. The app may load more modules before the next. */
   forget() {
     this.#all = undefined;
-    this.#compiled = undefined;
     this.#near.clear();
     this.#entered.clear();
   }
@@ -212,7 +210,7 @@ class Search {
   }
 
   /**
-   * The same for a member of a module that a transpiler has wrapped. The module has it as a getter.
+   * The same for a package that comes as a member of a module which a transpiler has wrapped.
    * @param {Subject} subject
    * @param {string} name The variable that holds the wrapper.
    * @param {string} key
@@ -220,7 +218,7 @@ class Search {
    */
   memberAsImported(subject, name, key, value) {
     const imported = importsFor(subject).find(({ local }) => local === name);
-    if (imported?.via !== 'require') return undefined;
+    if (imported?.via !== 'require' || !this.known(value)) return undefined;
     const file = require('./passed-on.js').resolve(subject.script.file ?? '', imported.specifier);
     const exporter = [...this.#near].find((each) => each.file === file && each.rank === Rank.USER);
     if (!exporter) return undefined;
@@ -295,26 +293,45 @@ class Search {
       return origin;
     origins.deepenBuiltIns();
     this.#everyCommonJS();
-    const found = this.known(value) ?? this.#ofForwarded(value);
+    if (typeof value === 'symbol') this.findForwarded([value], this.#near);
+    const found =
+      this.known(value) ?? (typeof value === 'object' ? this.#ofConstant(value) : undefined);
     if (!found && typeof value === 'object') homeless.add(value);
     return found;
   }
 
   /**
-   * A compiled module of the app's exports through getters. They are run for an instance that could
-   * only be refused otherwise.
+   * Looks for values that must not be copied among the exports of the app's compiled modules, which
+   * are getters. Their other exports stay unknown, and so are copied as the app has them.
+   * @param {readonly unknown[]} values
+   * @param {Iterable<Exporter>} [exporters]
+   * @returns {boolean} Whether one of them has become known.
+   */
+  findForwarded(values, exporters = this.#everyCommonJS()) {
+    const sought = values
+      .filter((each) => Object(each) === each || typeof each === 'symbol')
+      .filter((each) => !this.known(each));
+    for (const exporter of sought.length > 0 ? exporters : []) {
+      const { rank, root } = exporter;
+      if (rank !== Rank.USER || types.isProxy(root) || !Object.hasOwn(Object(root), '__esModule'))
+        continue;
+      origins.runGetters(exporter, (_, get) => isForwarder(get) && sought.includes(get()));
+    }
+    return sought.some((each) => this.known(each));
+  }
+
+  /**
+   * The origin of one of the instances that a class keeps as its constants. Code compares those by
+   * identity, as it does the members of an enum.
    * @param {any} value
    */
-  #ofForwarded(value) {
-    const classes = typeof value === 'object' && !types.isProxy(value) ? classChain(value) : [];
-    if (!classes.some((type) => !isNative(type) && isOpaque(type, value))) return undefined;
-    this.#compiled ??= this.#everyCommonJS().filter(
-      ({ rank, root }) =>
-        rank === Rank.USER && !types.isProxy(root) && Object.hasOwn(Object(root), '__esModule'),
-    );
-    for (const exporter of this.#compiled.splice(0))
-      origins.runGetters(exporter, (_, get) => isForwarder(get));
-    return this.known(value);
+  #ofConstant(value) {
+    const type = types.isProxy(value) ? undefined : classOf(Object.getPrototypeOf(value) ?? {});
+    const key = type && constantsOf(type).get(value);
+    if (key === undefined) return undefined;
+    this.findForwarded([type]);
+    const origin = this.known(type);
+    return origin && { ...origin, path: [...origin.path, key] };
   }
 
   /**

@@ -161,6 +161,9 @@ function examine(source) {
   const variables = new Map();
   for (const { identifier, scope, isWrite, binding } of new Scopes(program).references) {
     const { name } = identifier;
+    // A declared function's name is a variable of the code around it, but a constant in its copy.
+    if (isWrite && root.id && binding?.identifier === root.id)
+      obstacle ??= 'its own name as a variable that it assigns to';
     if (binding || !isKept(identifier) || CONSTANTS.includes(name)) continue;
     if (name === 'arguments') obstacle ??= 'the `arguments` of the code around it';
     /** @type {Variable} */

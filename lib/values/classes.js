@@ -124,9 +124,32 @@ function hasMembers(type) {
   return !isStandard(type) && Reflect.ownKeys(type.prototype).length > 1;
 }
 
+/** @type {WeakMap<Function, Map<unknown, string>>} */
+const constants = new WeakMap();
+
+/**
+ * The instances that a class keeps as static members, each with its key. A lone one is left out: it
+ * is a singleton, which the app may have changed since.
+ * @param {Function} type
+ */
+function constantsOf(type) {
+  let found = constants.get(type);
+  if (!found) {
+    found = new Map();
+    for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(type))) {
+      const isObject = Object(value) === value && !types.isProxy(value);
+      if (isObject && Object.getPrototypeOf(value) === type.prototype) found.set(value, key);
+    }
+    if (found.size < 2) found.clear();
+    constants.set(type, found);
+  }
+  return found;
+}
+
 module.exports = {
   classChain,
   classOfInstance,
+  constantsOf,
   classOf,
   hasMembers,
   isCommon,

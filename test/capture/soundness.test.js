@@ -224,3 +224,15 @@ test("a debugger's breakpoint in a task's file is hit on the worker", async () =
   });
   assert.deepEqual(await runApp(main), [2, [4]]);
 });
+
+test('a function that replaces itself is refused, since its copy could not', async () => {
+  // biome-ignore lint/suspicious/noFunctionAssign: This is the idiom under test.
+  function once() {
+    once = () => 1;
+    return once();
+  }
+  await assert.rejects(
+    Nexus.run(() => once()),
+    { code: 'ERR_NEXUS_CAPTURE', message: /"once".*uses its own name as a variable/ },
+  );
+});

@@ -101,6 +101,11 @@ describe('an app that is compiled file by file', { concurrency: 2 }, () => {
     days: `import dayjs from 'dayjs'; import utc from 'dayjs/plugin/utc.js';
       dayjs.extend(utc);
       export default dayjs;`,
+    kinds: `export const TAG = Symbol('tag');
+      export class Status { static OPEN = new Status(); static PAID = new Status(); }
+      export const find = () => [Status.PAID, { [TAG]: 1 }];`,
+    schemas: "import * as z from 'zod'; export default { name: z.string().min(2) };",
+    catalog: 'export default new (class { rows = []; count() { return this.rows.length; } })();',
     rates: `export const rates = new Map(), SECRET = Math.random();
       export let fee = 1;
       export function setRate(rate) { rates.set('a', rate); }
@@ -132,6 +137,19 @@ describe('an app that is compiled file by file', { concurrency: 2 }, () => {
       assert.deepEqual(await run(compiler, entry), SAME);
     });
 
+    test(`${compiler}: symbols, constants, schemas and import() are what they are inline`, async () => {
+      const entry = `import { Status, TAG, find } from './kinds'; import schemas from './schemas';
+        const wanted = [Status.PAID, TAG];
+        const fn = async () => [
+          find()[0] === wanted[0],
+          find()[1][wanted[1]],
+          schemas.name.safeParse('a').success,
+          (await import('dayjs')).default(0).valueOf(),
+          typeof (await import('./db${compiler === 'tsx' ? '' : '.js'}')).default,
+        ];`;
+      assert.deepEqual(await run(compiler, entry), SAME);
+    });
+
     test(`${compiler}: exported variables that differ are reported`, async () => {
       const head = "import { price, setFee, setRate, sign } from './index';";
       assertWarned(await run(compiler, `${head} setRate(2); const fn = () => price();`), /setRate/);
@@ -143,6 +161,12 @@ describe('an app that is compiled file by file', { concurrency: 2 }, () => {
       assert.deepEqual([...new Set(named.map(([, name]) => name))].sort(), ['SECRET', 'fee']);
     });
   }
+
+  test('a default export that can be copied is, with what the app has put in it', async () => {
+    const entry =
+      "import catalog from './catalog'; catalog.rows.push(1); const fn = () => catalog.count();";
+    assert.deepEqual(await run('tsx', entry), SAME);
+  });
 });
 
 describe('a decorated class that is copied', { concurrency: 2 }, () => {

@@ -15,6 +15,7 @@ const { Decoder, decode } = require('../../values/decoder.js');
 const { snapshotOf } = require('../../values/snapshot.js');
 const { offload, taskOf } = require('../index.js');
 const { Guard } = require('./guard.js');
+const { useLoaderHooks } = require('./loader-hooks.js');
 const { checkSetup, explainFailure } = require('./lost-setup.js');
 const { evaluate, loadExport, loadOrigin } = require('./modules.js');
 const { usageOf } = require('./usage.js');
@@ -251,6 +252,8 @@ class Instance {
   async #make(recipe) {
     switch (recipe.kind) {
       case 'code':
+        if (recipe.loads.some(([via, name]) => via === 'import' && name.startsWith('.')))
+          await useLoaderHooks();
         return this.#compile(recipe);
       case 'export':
         return recipe.snapshot
