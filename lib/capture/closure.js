@@ -52,7 +52,7 @@ class Closure {
   parcels = [];
   /** @type {Recipe[]} Those of the whole table. */
   recipes = [];
-  search = new Search();
+  search;
   /** @type {WeakSet<object> | undefined} For a set-up, the objects that it got as copies. */
   copied;
   /** @type {Map<unknown, number>} */
@@ -72,6 +72,7 @@ class Closure {
   constructor(source, options = {}) {
     this.#source = source;
     this.options = options;
+    this.search = new Search(options.isSetup);
     this.table.push(new ClassFinder(this.table));
     this.recipes.push({ kind: 'constant', value: undefined });
     this.#addRoot();
@@ -87,7 +88,8 @@ class Closure {
       });
     } catch (error) {
       if (!this.search.hasLearnt) throw error;
-      this.search = new Search();
+      this.search.hasLearnt = false;
+      this.search.home = undefined;
       this.#copier = undefined;
       this.#addRoot();
     }

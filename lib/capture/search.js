@@ -114,6 +114,11 @@ function allCommonJS() {
   );
 }
 
+/** @param {Exporter} exporter Whether it is an ES module of the app's that was compiled to CommonJS. */
+function isCompiled({ rank, root }) {
+  return rank === Rank.USER && !types.isProxy(root) && Object.hasOwn(Object(root), '__esModule');
+}
+
 /** @param {Candidate} candidate */
 function isWholeModule({ exporter, path }) {
   return [...exporter.origin.path, ...path].every((key) => key === 'default');
@@ -131,6 +136,13 @@ class Search {
   #entered = new Map();
   /** @type {Exporter[] | undefined} */
   #all;
+  /** @type {Set<unknown> | undefined} For a set-up, what the near modules export through getters. */
+  #forwarded;
+
+  /** @param {boolean} [isSetup] A set-up changes what it gets, so that must never be a copy of an export. */
+  constructor(isSetup = false) {
+    if (isSetup) this.#forwarded = new Set();
+  }
 
   /**
    * Enters the modules that a function's file imports.
@@ -146,8 +158,10 @@ class Search {
     if (!script.isModule) {
       const children = childrenOf(script.file);
       // Bundlers and test runners keep no record of who requires what.
-      for (const exporter of children.length > 0 ? children : this.#everyCommonJS())
+      for (const exporter of children.length > 0 ? children : this.#everyCommonJS()) {
         this.#near.add(exporter);
+        if (this.#forwarded && isCompiled(exporter)) this.#noteForwarded(exporter);
+      }
       return bindings;
     }
     const top = subject.internals.scopes.slice(-1);
@@ -164,10 +178,19 @@ class Search {
     return bindings;
   }
 
+  /** @param {Exporter} exporter */
+  #noteForwarded(exporter) {
+    origins.runGetters(exporter, (_, get) => {
+      if (isForwarder(get)) this.#forwarded?.add(get());
+      return false;
+    });
+  }
+
   /** Ends a capture. The app may load more modules before the next. */
   forget() {
     this.#all = undefined;
     this.#near.clear();
+    this.#forwarded?.clear();
     this.#entered.clear();
   }
 
@@ -288,6 +311,7 @@ class Search {
    * @param {any} value
    */
   ofObject(value) {
+    if (this.#forwarded?.delete(value)) this.findForwarded([value], this.#near);
     const origin = this.known(value);
     if (origin || (typeof value === 'object' && (homeless.has(value) || isPlainData(value))))
       return origin;
@@ -312,10 +336,8 @@ class Search {
       .filter((each) => Object(each) === each || typeof each === 'symbol')
       .filter((each) => !this.known(each));
     for (const exporter of sought.length > 0 ? exporters : []) {
-      const { rank, root } = exporter;
-      if (rank !== Rank.USER || types.isProxy(root) || !Object.hasOwn(Object(root), '__esModule'))
-        continue;
-      origins.runGetters(exporter, (_, get) => isForwarder(get) && sought.includes(get()));
+      if (isCompiled(exporter))
+        origins.runGetters(exporter, (_, get) => isForwarder(get) && sought.includes(get()));
     }
     return sought.some((each) => this.known(each));
   }

@@ -11,7 +11,7 @@ const { keyOf, parseFile, walk } = require('../syntax/parse.js');
 const { fileOf, packageOf, readSource } = require('./files.js');
 const { candidatesFor, indexExports } = require('./origins.js');
 const { allScripts } = require('./scripts.js');
-const { allCommonJS } = require('./search.js');
+const { Search, allCommonJS } = require('./search.js');
 
 /** @import { AsyncLocalStorage } from 'node:async_hooks' */
 
@@ -23,6 +23,14 @@ let nextId = 0;
 
 /** @param {unknown} storage */
 const isFound = (storage) => candidatesFor(storage).length > 0;
+
+/**
+ * A module that does not name the class cannot make one, and reading it is cheaper than entering it.
+ * @param {{ file: string | undefined, owner: string | undefined }} module
+ */
+function mayMakeOne({ file, owner }) {
+  return Boolean(file && !owner && readSource(file)?.includes(CLASS));
+}
 
 /**
  * Looks for the storages of `context` in the code that gave them to `configure`.
@@ -71,10 +79,9 @@ function searchForStorage(storage) {
   ids.set(storage, id);
   if (!isFound(storage)) allCommonJS();
   if (isFound(storage) || (settings().context.includes(storage) && searchCallers())) return id;
-  for (const { url, file, owner, isModule } of allScripts()) {
-    // A module that does not name the class cannot make one, and reading it is cheaper than entering it.
-    if (isModule && file && !owner && readSource(file)?.includes(CLASS)) indexExports(url);
-  }
+  if (new Search().findForwarded([storage], allCommonJS().filter(mayMakeOne))) return id;
+  for (const script of allScripts())
+    if (script.isModule && mayMakeOne(script)) indexExports(script.url);
   return id;
 }
 

@@ -10,7 +10,7 @@ const setOf = (words) => new Set(words.split(' '));
 
 /** Using these is no set-up, whatever is done with them. */
 const ORDINARY = setOf(
-  `${NEXUS} express pino winston bunyan debug loglevel log4js morgan consola signale @opentelemetry/api`,
+  `${NEXUS} express pino winston bunyan debug loglevel log4js morgan consola signale @opentelemetry/api node:async_hooks`,
 );
 /**
  * NestJS has many packages, and its app is as little a task's business as Express's is.

@@ -105,6 +105,11 @@ describe('an app that is compiled file by file', { concurrency: 2 }, () => {
       export class Status { static OPEN = new Status(); static PAID = new Status(); }
       export const find = () => [Status.PAID, { [TAG]: 1 }];`,
     schemas: "import * as z from 'zod'; export default { name: z.string().min(2) };",
+    storage:
+      "import { AsyncLocalStorage } from 'node:async_hooks'; export default new AsyncLocalStorage();",
+    config: 'export default { vat: 1 }; export const fees = new Map();',
+    quote: `import catalog from './catalog'; import config, { fees } from './config'; import storage from './storage';
+      export const quote = () => [catalog.count(), config.vat, fees.size, storage.getStore()];`,
     catalog: 'export default new (class { rows = []; count() { return this.rows.length; } })();',
     rates: `export const rates = new Map(), SECRET = Math.random();
       export let fee = 1;
@@ -147,6 +152,17 @@ describe('an app that is compiled file by file', { concurrency: 2 }, () => {
           (await import('dayjs')).default(0).valueOf(),
           typeof (await import('./db${compiler === 'tsx' ? '' : '.js'}')).default,
         ];`;
+      assert.deepEqual(await run(compiler, entry), SAME);
+    });
+
+    test(`${compiler}: a set-up changes the modules themselves, and they see the context`, async () => {
+      const entry = `import catalog from './catalog'; import config, { fees } from './config';
+        import { quote } from './quote'; import storage from './storage';
+        const tables = [fees];
+        Nexus.configure({ context: [storage] });
+        Nexus.setup(() => { catalog.rows.push(1); config.vat = 2; tables[0].set('a', 1); });
+        storage.enterWith('request');
+        const fn = () => quote();`;
       assert.deepEqual(await run(compiler, entry), SAME);
     });
 
