@@ -4,8 +4,9 @@
 // import, and only then in the whole app, so that a capture's cost does not grow with the app.
 
 const { types } = require('node:util');
-const { classOf, constantsOf, isNative, sourceOf } = require('../values/classes.js');
+const { classOf, constantsOf, isNative } = require('../values/classes.js');
 const { packageOf } = require('./files.js');
+const { runForwarders, visitForwarded } = require('./forwarders.js');
 const { canInspect, inspectFunction, scopeWith, variablesIn } = require('./internals.js');
 const origins = require('./origins.js');
 
@@ -24,8 +25,6 @@ const MAX_ANCHORS = 25;
 const homeless = new WeakSet();
 /** @type {WeakMap<Script, import('../syntax/imports.js').Import[]>} */
 const importLists = new WeakMap();
-/** @type {Map<string, boolean>} */
-const forwarders = new Map();
 
 /**
  * Whether an object is only data at its first level, and so is no module or service.
@@ -47,29 +46,6 @@ function isPlainData(value) {
     const descriptor = Object.getOwnPropertyDescriptor(value, key) ?? {};
     return 'value' in descriptor && typeof descriptor.value !== 'function';
   });
-}
-
-/**
- * Whether a getter does nothing but pass on a variable or its member, as those do that transpilers
- * make of exports.
- * @param {Function} get
- */
-function isForwarder(get) {
-  const text = sourceOf.call(get);
-  if (text.length > 200 || isNative(get)) return false;
-  if (!forwarders.has(text)) {
-    const { body } = require('../syntax/parse.js').parseFunction(text).root;
-    const only =
-      body.type === 'BlockStatement' ? body.body.length === 1 && body.body[0] : undefined;
-    let node = only === undefined ? body : only.type === 'ReturnStatement' && only.argument;
-    while (
-      node?.type === 'MemberExpression' &&
-      ['Identifier', 'Literal'].includes(node.property.type)
-    )
-      node = node.object;
-    forwarders.set(text, node?.type === 'Identifier');
-  }
-  return forwarders.get(text) === true;
 }
 
 /**
@@ -114,11 +90,6 @@ function allCommonJS() {
   );
 }
 
-/** @param {Exporter} exporter Whether it is an ES module of the app's that was compiled to CommonJS. */
-function isCompiled({ rank, root }) {
-  return rank === Rank.USER && !types.isProxy(root) && Object.hasOwn(Object(root), '__esModule');
-}
-
 /** @param {Candidate} candidate */
 function isWholeModule({ exporter, path }) {
   return [...exporter.origin.path, ...path].every((key) => key === 'default');
@@ -160,7 +131,11 @@ class Search {
       // Bundlers and test runners keep no record of who requires what.
       for (const exporter of children.length > 0 ? children : this.#everyCommonJS()) {
         this.#near.add(exporter);
-        if (this.#forwarded && isCompiled(exporter)) this.#noteForwarded(exporter);
+        if (this.#forwarded)
+          visitForwarded(exporter, (value) => {
+            this.#forwarded?.add(value);
+            return false;
+          });
       }
       return bindings;
     }
@@ -176,14 +151,6 @@ class Search {
       }
     }
     return bindings;
-  }
-
-  /** @param {Exporter} exporter */
-  #noteForwarded(exporter) {
-    origins.runGetters(exporter, (_, get) => {
-      if (isForwarder(get)) this.#forwarded?.add(get());
-      return false;
-    });
   }
 
   /** Ends a capture. The app may load more modules before the next. */
@@ -245,7 +212,7 @@ class Search {
     const file = require('./passed-on.js').resolve(subject.script.file ?? '', imported.specifier);
     const exporter = [...this.#near].find((each) => each.file === file && each.rank === Rank.USER);
     if (!exporter) return undefined;
-    origins.runGetters(exporter, (each, get) => each === key && isForwarder(get));
+    runForwarders(exporter, (each) => each === key);
     return this.asImported(subject, name, value);
   }
 
@@ -259,8 +226,7 @@ class Search {
     if (typeof value === 'function')
       names.push(Object.getOwnPropertyDescriptor(value, 'name')?.value);
     for (const exporter of exporters) {
-      if (exporter.getters.length > 0)
-        origins.runGetters(exporter, (key, get) => names.includes(String(key)) && isForwarder(get));
+      if (exporter.getters.length > 0) runForwarders(exporter, (key) => names.includes(key));
     }
   }
 
@@ -336,8 +302,7 @@ class Search {
       .filter((each) => Object(each) === each || typeof each === 'symbol')
       .filter((each) => !this.known(each));
     for (const exporter of sought.length > 0 ? exporters : []) {
-      if (isCompiled(exporter))
-        origins.runGetters(exporter, (_, get) => isForwarder(get) && sought.includes(get()));
+      visitForwarded(exporter, (value) => sought.includes(value));
     }
     return sought.some((each) => this.known(each));
   }
@@ -397,8 +362,7 @@ class Search {
 
   /** @param {Script} script */
   #runForwarders(script) {
-    for (const exporter of this.#relatives(script))
-      origins.runGetters(exporter, (_, get) => isForwarder(get));
+    for (const exporter of this.#relatives(script)) runForwarders(exporter);
   }
 
   /**
