@@ -157,6 +157,7 @@ class CodeReader {
       const unit = this.unit(name);
       unit.term ??= term && memberOf(term, path);
       if (unit.isTop) [unit.reads, unit.steps] = [this.#reads, steps ?? []];
+      else unit.owner = this.#function;
       if (unit.isTop && init && !this.#top.bindings.get(unit.name)?.isAssigned)
         unit.compared = path.length > 0 ? [[]] : pathsToCompare(init);
     }
@@ -221,7 +222,7 @@ class CodeReader {
       case 'NewExpression':
         return this.#call(node, isDropped);
       case 'AssignmentExpression':
-        return this.#assign(node.left, node.right, ['??=', '||='].includes(node.operator));
+        return this.#assign(node.left, node.right, node.operator);
       case 'UpdateExpression':
         return this.#assign(node.argument, undefined);
       case 'UnaryExpression':
@@ -248,7 +249,10 @@ class CodeReader {
             .map((/** @type {any} */ each) => this.value(each, isDropped)),
         );
       case 'ObjectExpression':
-        return this.#members(node.properties);
+        return this.#members(
+          node.properties,
+          node.properties.some((/** @type {any} */ each) => each.argument),
+        );
       default:
         eachChild(node, (child) => this.visit(child));
         return UNKNOWN;
@@ -326,12 +330,15 @@ class CodeReader {
   /**
    * @param {any} target
    * @param {any} source
-   * @param {boolean} [isLazy] Whether it only fills an empty target, and so gives what that holds.
+   * @param {string} [operator]
    * @returns {Term}
    */
-  #assign(target, source, isLazy = false) {
+  #assign(target, source, operator) {
     const [value, before] = this.withSteps(() => (source ? this.value(source) : UNKNOWN));
-    const subject = this.value(target);
+    // To give a field a value is not to read it.
+    const isField =
+      operator === '=' && target.object?.type === 'ThisExpression' && !target.computed;
+    const subject = isField ? this.#term(target, false) : this.value(target);
     if (target.type.endsWith('Pattern'))
       for (const [each] of namesIn(target)) this.#assign(each, undefined);
     if (subject.type === 'variable' && value.type !== 'unknown') subject.unit.term ??= value;
@@ -341,18 +348,21 @@ class CodeReader {
     if (owner && owner.type === 'object' && value.type === 'variable' && value.unit.isTop)
       owner.members.set(subject.key, value);
     this.#step('assign', subject, [value], true, before);
+    // What only fills an empty target gives what that holds.
+    const isLazy = operator === '??=' || operator === '||=';
     return isLazy && value.type === 'call' && value.isNew ? subject : value;
   }
 
   /**
    * Reads an object's properties or a class's members.
    * @param {any[]} nodes
+   * @param {boolean} isOpen Whether it also gets members from a class above it or from a spread.
    * @returns {Term}
    */
-  #members(nodes) {
+  #members(nodes, isOpen) {
     const [outer, members, methodOf] = [this.#self, new Map(), new Map()];
     /** @type {Term} */
-    const term = { type: 'object', members, methodOf };
+    const term = { type: 'object', members, methodOf, isOpen };
     for (const each of nodes) {
       this.#self = outer;
       if (each.computed) this.value(each.key);
@@ -366,8 +376,6 @@ class CodeReader {
         for (const read of this.#reads.slice(count)) methodOf.set(read, key);
     }
     this.#self = outer;
-    // Methods that are spread into it may call any of its own.
-    if (nodes.some(({ type }) => type === 'SpreadElement')) methodOf.clear();
     return term;
   }
 
@@ -388,6 +396,7 @@ class CodeReader {
     const unit = node.id && this.unit(node.id);
     const [reads, outer, inner, loops] = [this.#reads, this.#function, this.#inner, this.#loops];
     if (unit?.isTop) this.#reads = unit.reads;
+    else if (unit) unit.owner = outer;
     /** @type {Term} */
     let term;
     if (isFunction(node)) {
@@ -402,6 +411,7 @@ class CodeReader {
         range: [node.start, node.end],
       };
       [this.#function, this.#loops] = [term, []];
+      for (const [parameter] of parameters.flat()) parameter.owner = term;
       if (!(unit?.isTop && this.#isDead(unit.name, node))) this.#outline.functions.push(term);
       for (const each of node.params) if (each.type !== 'Identifier') this.value(each);
       this.#inner = node.expression ? [node.body.start, node.body.end] : undefined;
@@ -410,10 +420,10 @@ class CodeReader {
       else this.visit(node.body);
     } else {
       if (node.superClass) this.value(node.superClass);
-      const [object, steps] = this.withSteps(() => this.#members(node.body.body));
+      const [object, steps] = this.withSteps(() =>
+        this.#members(node.body.body, Boolean(node.superClass)),
+      );
       term = Object.assign(object, { range: [node.start, node.end], steps });
-      // The class above may call any method.
-      if (node.superClass && term.type === 'object') term.methodOf.clear();
       if (unit) unit.steps = steps;
     }
     this.#outline.definitions.set(node.start, term);

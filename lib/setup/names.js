@@ -46,13 +46,20 @@ const CHANGING = setOf('add clear delete fill pop push set shift sort splice uns
 const MAKING = /^(parse|(safeL|l)oad|clone\w*|(from|to)[A-Z]\w*)$/;
 /** A call of a package's function by one of these names is set-up even if its result is kept. */
 const CONFIGURING =
-  /^(config(ure)?|init|use|seed|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
+  /^(changeLanguage|config(ure)?|init|use|seed|locale|(update|define|set)Locale|set(Default\w*|Options?)?|register\w*)$/;
+
+/** So is one of these on an object that a package has made, whose other methods often give a new one. */
+const INITIALISING = /^(changeLanguage|config(ure)?|init|register\w*)$/;
+/** A method of the app's with such a name is followed even if its result is kept. */
+const PREPARING =
+  /^(add|build|config|init|(re)?load|prepare|refresh|register|seed|set|start|use|warm)/;
 
 module.exports = {
   BUILDING,
   CHANGING,
   CONFIGURING,
   ENDING,
+  INITIALISING,
   ITERATING,
   LISTENING,
   LOGGING,
@@ -60,6 +67,7 @@ module.exports = {
   MUTATING,
   NEXUS,
   NOT_CONFIGURING,
+  PREPARING,
   RECURRING,
   REQUEST_NAMES,
   STARTING,

@@ -90,10 +90,14 @@ class Needs {
    * @param {string} file Where the change is made.
    * @param {string} [key] The member that is changed.
    */
-  isUsed({ package: name, madeBy, holders, module, keys, setup }, file, key) {
+  isUsed({ package: name, madeBy, holders, module, keys, setup, code, field }, file, key) {
     const { reach, setups, copies, loaded } = this.#task;
     if (name && (isOrdinary(name) || (name.startsWith('node:') && !madeBy))) return false;
-    if (holders.some((unit) => reach.units.has(unit)) || (setup && setups.has(setup))) return true;
+    if (setup && setups.has(setup)) return true;
+    const changed =
+      code?.term.type === 'object' && key && !field ? { object: code.term, key } : field;
+    if (changed && !name && !reach.hasField(changed.object, changed.key)) return false;
+    if (holders.some((unit) => reach.has(unit))) return true;
     if (module && !name) return reach.hasName(module, keys[0] ?? key);
     if (!this.usesPackage(name) || madeBy === 'new') return false;
     // What a function of the task's modules makes for itself is its own, and a copy has its changes.

@@ -48,6 +48,8 @@ class Reach {
   #pending = [];
   /** @type {Set<string | undefined>} What functions that are no object's methods read of `this`. */
   #looseKeys = new Set();
+  /** @type {Map<Term, Set<string | undefined>>} What is used of each object or class. Undefined is all. */
+  #members = new Map();
   #app;
 
   /** @param {App} app */
@@ -99,6 +101,26 @@ class Reach {
   hasName(file, name) {
     const names = this.names.get(file);
     return names !== undefined && (name === undefined || names.has(undefined) || names.has(name));
+  }
+
+  /**
+   * Whether a variable is used. One that was taken from a call's result shares its state with the others.
+   * @param {Unit} unit
+   */
+  has(unit) {
+    const isPart = unit.term?.type === 'member' && chainOf(unit.term).root.type === 'call';
+    return this.units.has(unit) || (isPart && unit.reads.every((read) => this.reads.has(read)));
+  }
+
+  /**
+   * Whether an object's field may be read. It may, unless the object is known to be used in part.
+   * @param {Term} object Its literal or its class.
+   * @param {string} key
+   */
+  hasField(object, key) {
+    const used = this.#members.get(object);
+    const isAccessor = object.type === 'object' && object.members.get(key)?.type === 'function';
+    return !used || isAccessor || used.has(undefined) || used.has(key) || this.#looseKeys.has(key);
   }
 
   /**
@@ -175,7 +197,13 @@ class Reach {
     if (source && source !== term) this.#pending.push(() => this.#term(file, source, ['new']));
     const object = term?.type === 'object' ? term : undefined;
     const [key] = keys;
-    const isWhole = key === undefined || key === 'prototype' || key === 'constructor';
+    const isWhole =
+      key === undefined || key === 'prototype' || key === 'constructor' || object?.isOpen;
+    if (object)
+      this.#members.set(
+        object,
+        (this.#members.get(object) ?? new Set()).add(isWhole ? undefined : key),
+      );
     if (!isNew && !object) return;
     for (const read of unit.reads) {
       const method = object?.methodOf.get(read);

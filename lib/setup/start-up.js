@@ -6,12 +6,14 @@
 const {
   CONFIGURING,
   ENDING,
+  INITIALISING,
   ITERATING,
   LISTENING,
   LOGGING,
   MUTATING,
   NEXUS,
   NOT_CONFIGURING,
+  PREPARING,
   RECURRING,
   REQUEST_NAMES,
   STARTING,
@@ -19,12 +21,13 @@ const {
   WAITING,
   isOrdinary,
 } = require('./names.js');
-const { NO_CONTEXT, Tracer } = require('./tracer.js');
+const { chainOf } = require('./terms.js');
+const { NO_CONTEXT, Tracer, heldBy } = require('./tracer.js');
 const { writeOf } = require('./writes.js');
 
 /** @import { App } from './app.js' */
 /** @import { Needs, Task } from './needs.js' */
-/** @import { FunctionTerm, Range, Step, Term } from './terms.js' */
+/** @import { FunctionTerm, Range, Step, Term, Unit } from './terms.js' */
 /** @import { Context, Trace } from './tracer.js' */
 /** @typedef {{ file: string, range: Range, inner?: Range | undefined }} Spot See `Step`. */
 
@@ -69,6 +72,8 @@ class StartUp {
   #visits = new Map();
   /** @type {FunctionTerm[]} */
   #stack = [];
+  /** @type {Unit[]} The variables that lead to the function which is being walked, or to its caller. */
+  #holders = [];
   #steps = 0;
   /**
    * The callbacks that run for each request, on workers, or by a timer that start-up sets.
@@ -193,10 +198,14 @@ class StartUp {
     if (step.type === 'load')
       return this.#needs.usesPackage(this.#tracer.trace(file, subject, context).package);
     if (step.type !== 'assign') return this.#isLostCall(file, step, context, blamed);
-    if (subject.type === 'variable') return reach.units.has(subject.unit);
+    if (subject.type === 'variable')
+      return [subject.unit, ...this.#keepersOf(subject)].some((unit) => reach.has(unit));
     if (subject.type === 'global') return this.#needs.usesGlobal(subject.name);
     if (subject.type !== 'member') return false;
-    const object = this.#tracer.trace(file, subject.object, context);
+    const object = heldBy(
+      this.#tracer.trace(file, subject.object, context),
+      this.#keepersOf(subject),
+    );
     if (isGlobalObject(object)) return this.#needs.usesGlobal(subject.key ?? '');
     if (this.#needs.isPatched(object, subject.key)) return true;
     return this.#needs.isUsed(object, file, subject.key);
@@ -210,7 +219,7 @@ class StartUp {
    */
   #isLostCall(file, step, context, blamed) {
     const tracer = this.#tracer;
-    const callee = tracer.trace(file, step.subject, context);
+    const callee = heldBy(tracer.trace(file, step.subject, context), this.#keepersOf(step.subject));
     const args = step.args.map((each) => tracer.trace(file, each, context));
     const name =
       (step.subject.type === 'member' ? step.subject.key : (callee.keys.at(-1) ?? callee.global)) ??
@@ -229,10 +238,14 @@ class StartUp {
       const isTasks =
         this.#task.copied.has(term) || own.holders.some((unit) => this.#task.reach.units.has(unit));
       // What the task's own code does, it does on the worker too.
-      if (this.#task.copied.has(term) || (isTasks && !step.isDropped)) return false;
+      const isPreparing = PREPARING.test(name) && own.self?.code?.term.type === 'object';
+      if (this.#task.copied.has(term) || (isTasks && !step.isDropped && !isPreparing)) return false;
       const inner =
         blamed ?? (this.#task.loaded.has(home) || own.self?.setup ? spotOf(file, step) : undefined);
+      const outer = this.#holders;
+      if (own.holders.length > 0) this.#holders = own.holders;
       this.#walk(home, term, tracer.contextOf(own, args), inner, step.isDropped);
+      this.#holders = outer;
       return false;
     }
     // A package's function may be the callback itself, as in `plugins.forEach(dayjs.extend)`.
@@ -243,6 +256,8 @@ class StartUp {
       !step.isDropped &&
       !(callee.global === 'Object' && MUTATING.has(name) && args[0]?.holders.length)
     ) {
+      if (callee.madeBy && INITIALISING.test(name) && callee.holders.length > 0)
+        return this.#needs.isUsed(callee, file);
       // `set(object, …)` and `set(schema)` make values, and `locale()` reads one.
       const isGiven =
         name === 'set'
@@ -286,6 +301,17 @@ class StartUp {
           (arg.package && (arg.madeBy || arg.keys.length <= 1) && arg.holders.length > 0)) &&
         this.#needs.isUsed(arg, file),
     );
+  }
+
+  /**
+   * A local variable of a call that has returned lives on in the functions which that call made.
+   * @param {Term} term
+   * @returns {Unit[]} What keeps those, if the expression starts at such a variable.
+   */
+  #keepersOf(term) {
+    const { root } = chainOf(term);
+    const owner = root.type === 'variable' ? root.unit.owner : undefined;
+    return owner && !this.#stack.includes(owner) ? this.#holders : [];
   }
 
   /** @param {Trace} trace The members of an object that is written in a call. */

@@ -144,6 +144,55 @@ test('a callback from a package, a kept assignment, and what a constructor is gi
       'const options = {}; module.exports = { options, unused: {}, price: () => options.vat };',
   }));
 
+test("a service's state counts, in fields or in a closure, if the task reads it", () =>
+  assertFinds(
+    ['./all.cjs catalog count', './all.cjs store count', './all.cjs size', './all.cjs t'],
+    {
+      'main.cjs': `const { catalog, create, fill, i18n, store } = require('./all.cjs');
+      const loaded = catalog.load(); // lost
+      catalog.limit = 5; // lost
+      catalog.rows.push(1); // lost
+      catalog.rate = 2; // lost
+      catalog.options.isOn = true; // lost
+      const found = catalog.find(1);
+      catalog.connect();
+      catalog.client = null;
+      catalog.queries.set('a', 1);
+      store.fill(); // lost
+      store.reset(); // lost
+      store.describe();
+      fill(); // lost
+      create().fill();
+      const translate = i18n.init({}); // lost`,
+      'all.cjs': `const options = {};
+      class Catalog {
+        rows = [];
+        queries = new Map();
+        options = options;
+        #rate;
+        constructor() { this.client = null; }
+        set rate(rate) { this.#rate = rate; }
+        connect() { this.client = {}; }
+        load() { this.rows = [1]; return 1; }
+        find(id) { this.queries.set(id, 1); return id; }
+        count() { return [this.rows.length, this.limit, this.#rate, options.isOn]; }
+      }
+      function create() {
+        let rows = [];
+        const clear = () => { rows = []; };
+        return {
+          fill() { rows.push(1); },
+          reset() { clear(); },
+          describe() { let n = 0; rows.forEach(() => { n++; }); },
+          count: () => rows.length,
+        };
+      }
+      const { fill, count: size } = create();
+      const i18n = require('i18n').createInstance();
+      module.exports = { catalog: new Catalog(), store: create(), create, fill, size, i18n, t: () => i18n.t() };`,
+    },
+  ));
+
 test('a timer counts if it changes what the task only reads', () =>
   assertFinds(['./rates.cjs price'], {
     'main.cjs': `const rates = require('./rates.cjs');
