@@ -348,9 +348,9 @@ class CodeReader {
     if (owner && owner.type === 'object' && value.type === 'variable' && value.unit.isTop)
       owner.members.set(subject.key, value);
     this.#step('assign', subject, [value], true, before);
-    // What only fills an empty target gives what that holds.
+    // The result is another name for the field, or for a target that is filled if it is empty.
     const isLazy = operator === '??=' || operator === '||=';
-    return isLazy && value.type === 'call' && value.isNew ? subject : value;
+    return isField || (isLazy && value.type === 'call' && value.isNew) ? subject : value;
   }
 
   /**

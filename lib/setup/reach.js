@@ -120,7 +120,14 @@ class Reach {
   hasField(object, key) {
     const used = this.#members.get(object);
     const isAccessor = object.type === 'object' && object.members.get(key)?.type === 'function';
-    return !used || isAccessor || used.has(undefined) || used.has(key) || this.#looseKeys.has(key);
+    return (
+      !used ||
+      isAccessor ||
+      key === 'prototype' ||
+      used.has(undefined) ||
+      used.has(key) ||
+      this.#looseKeys.has(key)
+    );
   }
 
   /**

@@ -217,11 +217,12 @@ class Tracer {
   }
 
   /**
-   * What an instance's constructor was given for a field, as in `this.rates = rates`.
+   * What an instance's constructor puts in a field, if that has another name, as in `this.rates = rates`.
    * @param {Trace} instance
    * @param {string} key
    */
-  #injected({ code, given }, key) {
+  #injected(instance, key) {
+    const { code, given } = instance;
     const term = code?.term.type === 'object' ? code.term.members.get('constructor') : undefined;
     if (!code || !given || term?.type !== 'function') return undefined;
     const [value] =
@@ -232,9 +233,11 @@ class Tracer {
           subject.object.type === 'this' &&
           subject.key === key,
       )?.args ?? [];
-    const context = this.contextOf({ ...NOTHING, code: { ...code, term } }, given);
-    const isGiven = value && chainOf(value).root.type === 'variable';
-    return isGiven ? this.trace(code.file, value, context) : undefined;
+    const context = this.contextOf({ ...NOTHING, code: { ...code, term }, self: instance }, given);
+    const found = value && this.trace(code.file, value, context);
+    return found && (found.holders.length > 0 || chainOf(value).root.type === 'variable')
+      ? found
+      : undefined;
   }
 
   /**

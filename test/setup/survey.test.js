@@ -154,6 +154,8 @@ test("a service's state counts, in fields or in a closure, if the task reads it"
       catalog.rows.push(1); // lost
       catalog.rate = 2; // lost
       catalog.options.isOn = true; // lost
+      catalog.alias.push(1); // lost
+      catalog.constructor.prototype.count = () => 0; // lost
       const found = catalog.find(1);
       catalog.connect();
       catalog.client = null;
@@ -170,7 +172,7 @@ test("a service's state counts, in fields or in a closure, if the task reads it"
         queries = new Map();
         options = options;
         #rate;
-        constructor() { this.client = null; }
+        constructor() { this.client = null; this.alias = this.rows; }
         set rate(rate) { this.#rate = rate; }
         connect() { this.client = {}; }
         load() { this.rows = [1]; return 1; }
