@@ -183,11 +183,9 @@ class Closure {
    * @param {Origin} origin
    */
   addExport(value, origin) {
-    return this.add(value, {
-      kind: 'export',
-      origin,
-      snapshot: origin.mayDiffer ? snapshotOf(value) : undefined,
-    });
+    const data = origin.isConstant ? { ...Object(value) } : value;
+    const snapshot = origin.mayDiffer || origin.isConstant ? snapshotOf(data) : undefined;
+    return this.add(value, { kind: 'export', origin, snapshot });
   }
 
   /**

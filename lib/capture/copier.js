@@ -402,7 +402,7 @@ class Copier {
       if (!(thrown instanceof Uncloneable)) throw thrown;
       const { name, root = name, subject, value } = blamed;
       const { search } = this.#closure;
-      search.hasLearnt = search.findForwarded([value, ...thrown.holders]);
+      search.hasLearnt = [value, ...thrown.holders].some((each) => search.findForwarded(each));
       const cure =
         blamed.cure ??
         // A line in a package is not the user's to rewrite.

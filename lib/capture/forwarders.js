@@ -1,7 +1,7 @@
 'use strict';
 
 // A compiler exports through getters that only pass on a variable. They are the only getters of the
-// app's that capture runs, since they have no effect.
+// app's that capture runs. One may pass on another module's getter, so each is run only for a reason.
 
 const { types } = require('node:util');
 const { isNative, sourceOf } = require('../values/classes.js');
@@ -50,12 +50,20 @@ function runForwarders(exporter, isWanted = () => true) {
 }
 
 /**
- * Shows what a compiled module of the app's exports through forwarders, and enters some of it.
+ * What a compiled module of the app's exports through forwarders, none of which is entered yet.
  * @param {Exporter} exporter
- * @param {(value: unknown) => boolean} isWanted
+ * @param {(key: string) => boolean} isWanted
+ * @returns {[value: unknown, key: string][]}
  */
-function visitForwarded(exporter, isWanted) {
-  if (isCompiled(exporter)) runGetters(exporter, (_, get) => isForwarder(get) && isWanted(get()));
+function forwardedBy(exporter, isWanted) {
+  /** @type {[unknown, string][]} */
+  const found = [];
+  if (!isCompiled(exporter)) return found;
+  runGetters(exporter, (key, get) => {
+    if (isWanted(String(key)) && isForwarder(get)) found.push([get(), String(key)]);
+    return false;
+  });
+  return found;
 }
 
-module.exports = { runForwarders, visitForwarded };
+module.exports = { forwardedBy, runForwarders };

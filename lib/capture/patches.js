@@ -142,7 +142,8 @@ function nameUsedBy({ type, callee, object, property, computed }) {
 function isReliedOn(patch, names) {
   const { owner, key, isPolyfill } = patch;
   const global = globalOfPatch(patch);
-  if (owner === global) return names.has(`${owner}.${key}`);
+  // The object may go by another name, as a clock does that is passed in.
+  if (owner === global) return names.has(`${owner}.${key}`) || (!isPolyfill && names.has(key));
   if (owner === 'globalThis') return names.has(key);
   if (IMPLICIT.includes(key) && global !== 'Object' && global !== 'Function') return true;
   if (key === 'toJSON' && SERIALISING.some((name) => names.has(name))) return true;

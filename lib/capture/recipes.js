@@ -12,6 +12,7 @@
  * @property {PropertyKey[]} path
  * @property {string} [variable] `path` leads to a function, and the value is this outer variable of it.
  * @property {boolean} [mayDiffer] It is data that the app may have put there or changed since.
+ * @property {boolean} [isConstant] It is an instance that its class keeps, and its fields may differ so.
  */
 
 /**

@@ -4,9 +4,11 @@
 // import, and only then in the whole app, so that a capture's cost does not grow with the app.
 
 const { types } = require('node:util');
-const { classOf, constantsOf, isNative } = require('../values/classes.js');
+const { classChain, classOf, constantsOf, isNative } = require('../values/classes.js');
 const { packageOf } = require('./files.js');
-const { runForwarders, visitForwarded } = require('./forwarders.js');
+const { hidesState } = require('../values/hidden-state.js');
+const { snapshotOf } = require('../values/snapshot.js');
+const { forwardedBy, runForwarders } = require('./forwarders.js');
 const { canInspect, inspectFunction, scopeWith, variablesIn } = require('./internals.js');
 const origins = require('./origins.js');
 
@@ -23,6 +25,8 @@ const MAX_ANCHORS = 25;
 
 /** @type {WeakSet<object>} Values for which the whole app has been searched in vain. */
 const homeless = new WeakSet();
+/** @type {WeakMap<Script, Set<string | undefined>>} */
+const importedKeys = new WeakMap();
 /** @type {WeakMap<Script, import('../syntax/imports.js').Import[]>} */
 const importLists = new WeakMap();
 
@@ -60,6 +64,20 @@ function importsFor(subject) {
     importLists.set(subject.script, list ?? []);
   }
   return list ?? [];
+}
+
+/**
+ * The names that a function's file reads of the modules that it requires.
+ * @param {Subject} subject
+ */
+function importedKeysOf(subject) {
+  let keys = importedKeys.get(subject.script);
+  if (!keys) {
+    const { keysReadOf } = require('../syntax/imports.js');
+    keys = keysReadOf(subject.text.program ?? {}, importsFor(subject));
+    importedKeys.set(subject.script, keys);
+  }
+  return keys;
 }
 
 /** @param {string | undefined} file */
@@ -107,12 +125,15 @@ class Search {
   #entered = new Map();
   /** @type {Exporter[] | undefined} */
   #all;
-  /** @type {Set<unknown> | undefined} For a set-up, what the near modules export through getters. */
-  #forwarded;
+  /** @type {Map<unknown, [Exporter, string]>} What the capturing files get through forwarders. */
+  #forwarded = new Map();
+  /** @type {[Subject, Exporter[]][]} The files that are not yet in that, each with what it requires. */
+  #unread = [];
+  #isSetup;
 
   /** @param {boolean} [isSetup] A set-up changes what it gets, so that must never be a copy of an export. */
   constructor(isSetup = false) {
-    if (isSetup) this.#forwarded = new Set();
+    this.#isSetup = isSetup;
   }
 
   /**
@@ -129,14 +150,9 @@ class Search {
     if (!script.isModule) {
       const children = childrenOf(script.file);
       // Bundlers and test runners keep no record of who requires what.
-      for (const exporter of children.length > 0 ? children : this.#everyCommonJS()) {
-        this.#near.add(exporter);
-        if (this.#forwarded)
-          visitForwarded(exporter, (value) => {
-            this.#forwarded?.add(value);
-            return false;
-          });
-      }
+      const required = children.length > 0 ? children : this.#everyCommonJS();
+      for (const exporter of required) this.#near.add(exporter);
+      this.#unread.push([subject, required]);
       return bindings;
     }
     const top = subject.internals.scopes.slice(-1);
@@ -157,7 +173,8 @@ class Search {
   forget() {
     this.#all = undefined;
     this.#near.clear();
-    this.#forwarded?.clear();
+    this.#forwarded.clear();
+    this.#unread = [];
     this.#entered.clear();
   }
 
@@ -277,13 +294,13 @@ class Search {
    * @param {any} value
    */
   ofObject(value) {
-    if (this.#forwarded?.delete(value)) this.findForwarded([value], this.#near);
+    if (this.#isSetup) this.findForwarded(value);
     const origin = this.known(value);
     if (origin || (typeof value === 'object' && (homeless.has(value) || isPlainData(value))))
       return origin;
     origins.deepenBuiltIns();
     this.#everyCommonJS();
-    if (typeof value === 'symbol') this.findForwarded([value], this.#near);
+    if (typeof value === 'symbol') this.findForwarded(value);
     const found =
       this.known(value) ?? (typeof value === 'object' ? this.#ofConstant(value) : undefined);
     if (!found && typeof value === 'object') homeless.add(value);
@@ -291,20 +308,23 @@ class Search {
   }
 
   /**
-   * Looks for values that must not be copied among the exports of the app's compiled modules, which
-   * are getters. Their other exports stay unknown, and so are copied as the app has them.
-   * @param {readonly unknown[]} values
-   * @param {Iterable<Exporter>} [exporters]
-   * @returns {boolean} Whether one of them has become known.
+   * Looks for a value that must not be copied among what the capturing files import from the app's
+   * compiled modules. The other exports of those stay unknown, and so are copied as the app has them.
+   * @param {unknown} value
+   * @returns {boolean} Whether it has become known.
    */
-  findForwarded(values, exporters = this.#everyCommonJS()) {
-    const sought = values
-      .filter((each) => Object(each) === each || typeof each === 'symbol')
-      .filter((each) => !this.known(each));
-    for (const exporter of sought.length > 0 ? exporters : []) {
-      visitForwarded(exporter, (value) => sought.includes(value));
+  findForwarded(value) {
+    for (const [subject, required] of this.#unread.splice(0)) {
+      for (const exporter of required)
+        for (const [each, key] of forwardedBy(exporter, (name) =>
+          importedKeysOf(subject).has(name),
+        ))
+          this.#forwarded.set(each, [exporter, key]);
     }
-    return sought.some((each) => this.known(each));
+    const [exporter, key] = this.#forwarded.get(value) ?? [];
+    if (!exporter || this.known(value)) return false;
+    runForwarders(exporter, (each) => each === key);
+    return this.known(value) !== undefined;
   }
 
   /**
@@ -315,10 +335,12 @@ class Search {
   #ofConstant(value) {
     const type = types.isProxy(value) ? undefined : classOf(Object.getPrototypeOf(value) ?? {});
     const key = type && constantsOf(type).get(value);
-    if (key === undefined) return undefined;
-    this.findForwarded([type]);
+    const isData =
+      key !== undefined && !classChain(value).some(hidesState) && snapshotOf({ ...value });
+    if (!isData) return undefined;
+    this.findForwarded(type);
     const origin = this.known(type);
-    return origin && { ...origin, path: [...origin.path, key] };
+    return origin && { ...origin, path: [...origin.path, key], isConstant: true };
   }
 
   /**

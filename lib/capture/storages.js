@@ -9,9 +9,10 @@ const { settings } = require('../config.js');
 const { importsOf } = require('../syntax/imports.js');
 const { keyOf, parseFile, walk } = require('../syntax/parse.js');
 const { fileOf, packageOf, readSource } = require('./files.js');
+const { forwardedBy, runForwarders } = require('./forwarders.js');
 const { candidatesFor, indexExports } = require('./origins.js');
 const { allScripts } = require('./scripts.js');
-const { Search, allCommonJS } = require('./search.js');
+const { allCommonJS } = require('./search.js');
 
 /** @import { AsyncLocalStorage } from 'node:async_hooks' */
 
@@ -79,7 +80,11 @@ function searchForStorage(storage) {
   ids.set(storage, id);
   if (!isFound(storage)) allCommonJS();
   if (isFound(storage) || (settings().context.includes(storage) && searchCallers())) return id;
-  if (new Search().findForwarded([storage], allCommonJS().filter(mayMakeOne))) return id;
+  for (const exporter of allCommonJS().filter(mayMakeOne)) {
+    const [, key] = forwardedBy(exporter, () => true).find(([each]) => each === storage) ?? [];
+    runForwarders(exporter, (each) => each === key);
+  }
+  if (isFound(storage)) return id;
   for (const script of allScripts())
     if (script.isModule && mayMakeOne(script)) indexExports(script.url);
   return id;

@@ -360,9 +360,9 @@ class CodeReader {
    * @returns {Term}
    */
   #members(nodes, isOpen) {
-    const [outer, members, methodOf] = [this.#self, new Map(), new Map()];
+    const [outer, members, methodOf, fields] = [this.#self, new Map(), new Map(), new Map()];
     /** @type {Term} */
-    const term = { type: 'object', members, methodOf, isOpen };
+    const term = { type: 'object', members, methodOf, fields, isOpen };
     for (const each of nodes) {
       this.#self = outer;
       if (each.computed) this.value(each.key);
@@ -371,7 +371,9 @@ class CodeReader {
       const isLiteral = each.type === 'Property' || each.type === 'SpreadElement';
       this.#self = isLiteral && node?.type !== 'FunctionExpression' ? outer : term;
       const [key, count] = [keyOf(each), this.#reads.length];
-      if (node) members.set(key, this.value(node));
+      const [value, steps] = node ? this.withSteps(() => this.value(node)) : [];
+      if (value) members.set(key, value);
+      if (steps?.length) fields.set(key, steps);
       if (isFunction(node) && key !== undefined && key !== 'constructor')
         for (const read of this.#reads.slice(count)) methodOf.set(read, key);
     }
@@ -423,7 +425,7 @@ class CodeReader {
       const [object, steps] = this.withSteps(() =>
         this.#members(node.body.body, Boolean(node.superClass)),
       );
-      term = Object.assign(object, { range: [node.start, node.end], steps });
+      term = Object.assign(object, { range: [node.start, node.end] });
       if (unit) unit.steps = steps;
     }
     this.#outline.definitions.set(node.start, term);

@@ -114,6 +114,8 @@ async function readConstants(file, constants, compiled) {
   const scopes = constants.some(({ isExport }) => !isExport)
     ? topScopes(exports, compiled ?? readSource(file) ?? '')
     : [];
+  /** @type {Map<unknown, string | undefined>} Several methods may stand for one object. */
+  const digests = new Map();
   return constants.map(({ name, path, isExport, extent }) => {
     try {
       const holder = isExport ? exports : (scopeWith(scopes, name) ?? exports);
@@ -124,11 +126,14 @@ async function readConstants(file, constants, compiled) {
         found = next;
       }
       if (!found) return undefined;
-      return extent === 'value'
-        ? digestOf(found.value)
-        : deepDigestOf(found.value, extent === 'data');
+      if (extent === 'value') return digestOf(found.value);
+      if (!digests.has(found.value))
+        digests
+          .set(found.value, undefined)
+          .set(found.value, deepDigestOf(found.value, extent === 'data'));
+      return digests.get(found.value);
     } catch {
-      return undefined; // It is not initialised yet.
+      return undefined; // It is not initialised yet, or is too large.
     }
   });
 }

@@ -55,7 +55,7 @@ async function findDiffering(app, reach, uses, changed, main) {
     );
   const held = filesOf(uses.filter(({ isHeld }) => isHeld));
   const loaded = filesOf(uses.filter(({ isHeld, from }) => isHeld || !from));
-  const draws = new Draws(app);
+  const draws = new Draws(app, reach);
   /** @type {Map<string, ReturnType<typeof constantsOf>>} */
   const byFile = new Map();
   for (const [unit, file] of reach.units) {
@@ -72,12 +72,14 @@ async function findDiffering(app, reach, uses, changed, main) {
   for (const [file, constants] of byFile) {
     const compiled = app.compiled.get(file)?.source;
     const here = await readConstants(file, constants, compiled).catch(() => []);
-    if (!here.some(Boolean)) continue;
-    const there = await main.constants(file, constants, compiled, held.has(file));
-    for (const [index, { name, path, extent, start }] of constants.entries()) {
+    // The main thread is spared what could not be read here, such as a very large table.
+    const asked = constants.filter((_, index) => here[index]);
+    if (asked.length === 0) continue;
+    const digests = here.filter(Boolean);
+    const there = await main.constants(file, asked, compiled, held.has(file));
+    for (const [index, { name, path, extent, start }] of asked.entries()) {
       const key = `${file}:${start}`;
-      if (!here[index] || !there[index] || here[index] === there[index] || differing.has(key))
-        continue;
+      if (!there[index] || digests[index] === there[index] || differing.has(key)) continue;
       const shown = [
         name === '*' ? 'module.exports' : name,
         ...(extent === 'value' ? path : []),

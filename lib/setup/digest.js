@@ -16,19 +16,26 @@ const { classOf, sourceOf } = require('../values/classes.js');
 
 /** A deep digest covers so many values, the nearest first. */
 const MAX_VALUES = 2000;
+/** Of a text or a buffer, it covers so long a start. */
+const MAX_BYTES = 4096;
+/** An object with more keys has no digest, since just to list them would hold the main thread. */
+const MAX_KEYS = 20_000;
 /** The inspector is asked about so many of them, since it is slow. */
 const MAX_INSPECTIONS = 10;
 
 /**
  * @param {any} value
+ * @param {number} [limit] How much to take of a text or a buffer.
  * @returns {string | Uint8Array | undefined} Nothing for an object, but for a date, bytes or a key.
  */
-function contentOf(value) {
+function contentOf(value, limit = Infinity) {
   if (Object(value) !== value)
-    return typeof value === 'symbol' ? undefined : `${typeof value} ${value}`;
-  if (types.isDate(value)) return String(value.getTime());
+    return typeof value === 'symbol'
+      ? undefined
+      : `${typeof value} ${String(value).slice(0, limit)}`;
+  if (types.isDate(value)) return String(Date.prototype.getTime.call(value));
   if (ArrayBuffer.isView(value))
-    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+    return new Uint8Array(value.buffer, value.byteOffset, Math.min(value.byteLength, limit));
   const key = types.isCryptoKey(value) && value.extractable ? KeyObject.from(value) : value;
   if (!types.isKeyObject(key)) return undefined;
   return key.type === 'secret'
@@ -50,6 +57,7 @@ function* partsOf(object) {
   if (types.isMap(object)) yield* Map.prototype.entries.call(object);
   if (types.isSet(object)) yield* Set.prototype.values.call(object);
   const keys = Array.isArray(object) ? Array.prototype.keys.call(object) : Object.keys(object);
+  if (Array.isArray(keys) && keys.length > MAX_KEYS) throw new RangeError('It has too many keys');
   for (const key of keys) yield Object.getOwnPropertyDescriptor(object, key)?.value;
 }
 
@@ -87,7 +95,7 @@ function deepDigestOf(root, isDataOnly) {
   let inspections = !isDataOnly && canInspect() ? MAX_INSPECTIONS : 0;
   inOneSession(() => {
     for (const value of values) {
-      const content = contentOf(value);
+      const content = contentOf(value, MAX_BYTES);
       hash.update(content ?? typeof value).update('\n');
       if (content || Object(value) !== value || types.isProxy(value) || seen.has(value)) continue;
       seen.add(value);

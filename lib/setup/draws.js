@@ -8,7 +8,8 @@ const { chainOf } = require('./terms.js');
 const { NO_CONTEXT, Tracer } = require('./tracer.js');
 
 /** @import { App } from './app.js' */
-/** @import { Step, Unit } from './terms.js' */
+/** @import { Reach } from './reach.js' */
+/** @import { Step, Term, Unit } from './terms.js' */
 /** @import { Trace } from './tracer.js' */
 /** @typedef {'random' | 'time' | undefined} Draw */
 
@@ -22,11 +23,18 @@ class Draws {
   #known = new Map();
   /** @type {Map<Unit, Draw>} The variables that get a drawn value by assignment. */
   #assigned = new Map();
+  /** @type {Map<Term, Step[]>} See `#stepsOfInstance`. */
+  #instances = new Map();
   #app;
+  #reach;
   #tracer;
 
-  /** @param {App} app */
-  constructor(app) {
+  /**
+   * @param {App} app
+   * @param {Reach} reach
+   */
+  constructor(app, reach) {
+    this.#reach = reach;
     this.#app = app;
     this.#tracer = new Tracer(app);
   }
@@ -96,12 +104,26 @@ class Draws {
   #byOwn({ code }, isNew, depth) {
     if (code?.term.type === 'function') return this.#in(code.file, code.term.steps, depth);
     if (code?.term.type !== 'object' || !isNew) return undefined;
-    const { members, steps = [] } = code.term;
-    const made = members.get('constructor');
-    return strongest([
-      this.#in(code.file, steps, depth),
-      made?.type === 'function' ? this.#in(code.file, made.steps, depth) : undefined,
-    ]);
+    const { file, term } = code;
+    if (!this.#instances.has(term)) this.#instances.set(term, this.#stepsOfInstance(term));
+    return this.#in(file, this.#instances.get(term) ?? [], depth);
+  }
+
+  /**
+   * The steps that make an instance, but for those of the fields that the task does not read.
+   * @param {Term & { type: 'object' }} type
+   */
+  #stepsOfInstance(type) {
+    const made = type.members.get('constructor');
+    const own = made?.type === 'function' ? made.steps : [];
+    const fields = [...type.fields];
+    for (const { subject, before } of own)
+      if (subject.type === 'member' && subject.object.type === 'this')
+        fields.push([subject.key, before]);
+    const unread = new Set(
+      fields.flatMap(([key, steps]) => (key && !this.#reach.hasField(type, key) ? steps : [])),
+    );
+    return [...[...type.fields.values()].flat(), ...own].filter((step) => !unread.has(step));
   }
 }
 

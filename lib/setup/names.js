@@ -52,7 +52,7 @@ const CONFIGURING =
 const INITIALISING = /^(changeLanguage|config(ure)?|init|register\w*)$/;
 /** A method of the app's with such a name is followed even if its result is kept. */
 const PREPARING =
-  /^(add|build|config|init|(re)?load|prepare|refresh|register|seed|set|start|use|warm)/;
+  /^(add|config(ure)?|init(iali[sz]e)?|(re)?load|prepare|refresh|register|seed|set(up)?|start|use|warm)(?![a-z])/;
 
 module.exports = {
   BUILDING,

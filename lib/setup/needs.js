@@ -90,13 +90,12 @@ class Needs {
    * @param {string} file Where the change is made.
    * @param {string} [key] The member that is changed.
    */
-  isUsed({ package: name, madeBy, holders, module, keys, setup, code, field }, file, key) {
+  isUsed({ package: name, madeBy, holders, module, keys, setup, code }, file, key) {
     const { reach, setups, copies, loaded } = this.#task;
     if (name && (isOrdinary(name) || (name.startsWith('node:') && !madeBy))) return false;
     if (setup && setups.has(setup)) return true;
-    const changed =
-      code?.term.type === 'object' && key && !field ? { object: code.term, key } : field;
-    if (changed && !name && !reach.hasField(changed.object, changed.key)) return false;
+    // What is inside a field may have other names, so only the field itself can be known to be unread.
+    if (key && code?.term.type === 'object' && !reach.hasField(code.term, key)) return false;
     if (holders.some((unit) => reach.has(unit))) return true;
     if (module && !name) return reach.hasName(module, keys[0] ?? key);
     if (!this.usesPackage(name) || madeBy === 'new') return false;

@@ -46,7 +46,7 @@ class Reach {
   reads = new Set();
   /** @type {(() => void)[]} Chains of imports can be deeper than the stack. */
   #pending = [];
-  /** @type {Set<string | undefined>} What functions that are no object's methods read of `this`. */
+  /** @type {Set<string | undefined>} What any function reads of `this`. */
   #looseKeys = new Set();
   /** @type {Map<Term, Set<string | undefined>>} What is used of each object or class. Undefined is all. */
   #members = new Map();
@@ -84,7 +84,7 @@ class Reach {
           if (!this.units.has(statement) && this.#serves(file, statement))
             this.#unit(file, statement, []);
       }
-      // Such a function may have been made a method of any object.
+      // A function may have been made a method of any object.
       for (const [unit, file] of this.#looseKeys.size > 0 ? this.units : []) {
         for (const key of unit.term?.type === 'object' ? unit.term.members.keys() : [])
           if (this.#looseKeys.has(key)) this.#unit(file, unit, [key]);
@@ -110,6 +110,15 @@ class Reach {
   has(unit) {
     const isPart = unit.term?.type === 'member' && chainOf(unit.term).root.type === 'call';
     return this.units.has(unit) || (isPart && unit.reads.every((read) => this.reads.has(read)));
+  }
+
+  /**
+   * Whether the task is known to use a member of an object or class, and not just the whole of it.
+   * @param {Term} object
+   * @param {string} key
+   */
+  namesMember(object, key) {
+    return this.#members.get(object)?.has(key) === true;
   }
 
   /**
@@ -220,7 +229,7 @@ class Reach {
       const { root, keys: own } = chainOf(read);
       this.#pending.push(() => {
         if (root.type === 'this' && root.owner === object) this.#unit(file, unit, own);
-        else if (root.type === 'this' && root.owner.type !== 'object') this.#looseKeys.add(own[0]);
+        if (root.type === 'this') this.#looseKeys.add(own[0]);
         this.#term(file, read, []);
       });
     }

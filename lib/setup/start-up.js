@@ -238,7 +238,11 @@ class StartUp {
       const isTasks =
         this.#task.copied.has(term) || own.holders.some((unit) => this.#task.reach.units.has(unit));
       // What the task's own code does, it does on the worker too.
-      const isPreparing = PREPARING.test(name) && own.self?.code?.term.type === 'object';
+      const object = own.self?.code?.term;
+      const isPreparing =
+        PREPARING.test(name) &&
+        object?.type === 'object' &&
+        !this.#task.reach.namesMember(object, name);
       if (this.#task.copied.has(term) || (isTasks && !step.isDropped && !isPreparing)) return false;
       const inner =
         blamed ?? (this.#task.loaded.has(home) || own.self?.setup ? spotOf(file, step) : undefined);

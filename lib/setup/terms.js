@@ -6,7 +6,7 @@
 
 /**
  * Where an expression's value comes from. An `object` is also a class, with all its members, its
- * `range` and the `steps` of its fields. `methodOf` tells which method makes each of its reads, and it `isOpen` if code that is not its own may use any member. An array is `unknown`, but has those of its `items` that are not, and a string
+ * `range`. `fields` has the steps that make each member. `methodOf` tells which method makes each of its reads, and it `isOpen` if code that is not its own may use any member. An array is `unknown`, but has those of its `items` that are not, and a string
  * has its `text`.
  * @typedef {{ type: 'unknown', items?: Term[], text?: string }
  *   | { type: 'import', specifier: string }
@@ -15,7 +15,7 @@
  *   | { type: 'this', owner: Term }
  *   | { type: 'member', object: Term, key: string | undefined }
  *   | { type: 'call', callee: Term, args: Term[], isNew: boolean, start: number }
- *   | { type: 'object', members: Map<string | undefined, Term>, methodOf: Map<Term, string>, isOpen: boolean, range?: Range, steps?: Step[] }
+ *   | { type: 'object', members: Map<string | undefined, Term>, methodOf: Map<Term, string>, isOpen: boolean, range?: Range, fields: Map<string | undefined, Step[]> }
  *   | FunctionTerm} Term
  */
 

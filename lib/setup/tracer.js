@@ -21,8 +21,6 @@ const { chainOf, ownKeysOf } = require('./terms.js');
  * @property {{ file: string, term: Term, context: Context }} [code] Its function, class or object.
  * @property {Trace} [self] The object that it was read from.
  * @property {string} [setup] The file and line of the set-up that it comes from.
- * @property {{ object: Term, key: string } | undefined} [field] The field of the app's object or
- *   class that it is, or is in, unless that field was given something with a name of its own.
  * @property {Trace[]} [given] For an instance of a class of the app's, its constructor's arguments.
  * @property {() => Trace[]} [elements] Those of a list, if the text tells them.
  */
@@ -196,22 +194,17 @@ class Tracer {
     const inner = code?.term.type === 'object' ? memberIn(code.term.members, key) : undefined;
     const injected = !inner && key ? this.#injected(object, key) : undefined;
     if (injected) return { ...heldBy(injected, object.holders), self: object };
-    const isOwn = code?.term.type === 'object' && key;
-    const field = object.field ?? (isOwn ? { object: code.term, key } : undefined);
     if (!inner || !code)
       return {
         ...object,
-        field,
         code: undefined,
         elements: undefined,
         keys: [...keys, key],
         self: object,
       };
-    const found = this.trace(code.file, inner, code.context);
     return {
       setup: object.setup,
-      ...heldBy(found, object.holders),
-      field: found.holders.length > 0 ? undefined : field,
+      ...heldBy(this.trace(code.file, inner, code.context), object.holders),
       self: object,
     };
   }

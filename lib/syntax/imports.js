@@ -134,4 +134,19 @@ function importsOf(program) {
   });
 }
 
-module.exports = { importedPath, importsOf, loadIn, namesIn };
+/**
+ * The members that a file reads of its imports.
+ * @param {any} program
+ * @param {readonly Import[]} imports
+ */
+function keysReadOf(program, imports) {
+  const locals = new Set(imports.map(({ local }) => local));
+  /** @type {Set<string | undefined>} */
+  const keys = new Set(imports.map(({ path }) => path[0]));
+  walk(program, (node) => {
+    if (node.type === 'MemberExpression' && locals.has(node.object.name)) keys.add(keyOf(node));
+  });
+  return keys;
+}
+
+module.exports = { importedPath, importsOf, keysReadOf, loadIn, namesIn };

@@ -138,7 +138,8 @@ function constantsOf(type) {
     found = new Map();
     for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(type))) {
       const isObject = Object(value) === value && !types.isProxy(value);
-      if (isObject && Object.getPrototypeOf(value) === type.prototype) found.set(value, key);
+      if (isObject && !found.has(value) && Object.getPrototypeOf(value) === type.prototype)
+        found.set(value, key);
     }
     if (found.size < 2) found.clear();
     constants.set(type, found);

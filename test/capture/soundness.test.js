@@ -236,3 +236,43 @@ test('a function that replaces itself is refused, since its copy could not', asy
     { code: 'ERR_NEXUS_CAPTURE', message: /"once".*uses its own name as a variable/ },
   );
 });
+
+test("a class's constant is the worker's own, or a copy if the app has changed or added it", async () => {
+  const main = writeApp({
+    'main.cjs': `const { Plan, cheapest } = require('./plans.cjs');
+      const plans = Plan.load(); // nexus-ignore
+      const fn = () => plans.map((plan) => [plan.allows(20), plan === cheapest()]);
+      compare(Nexus.task(fn), fn);`,
+    'plans.cjs': `class Plan {
+        static current = null;
+        static FREE = new Plan(1);
+        static PRO = new Plan(10);
+        static TEAM = new Plan(30);
+        static { Plan.current = Plan.FREE; }
+        constructor(limit) { this.limit = limit; }
+        allows(n) { return n <= this.limit; }
+        static load() {
+          [Plan.current, Plan.PRO.limit, Plan.LATE] = [Plan.TEAM, 50, new Plan(40)];
+          return [Plan.FREE, Plan.PRO, Plan.TEAM, Plan.LATE];
+        }
+      }
+      module.exports = { Plan, cheapest: () => Plan.FREE };`,
+  });
+  assert.equal((await runApp(main)).isSame, true);
+});
+
+test("a getter that a compiled index passes on is not run for another export's sake", async () => {
+  const compile = (text) =>
+    ts.transpileModule(text, { compilerOptions: { module: 'commonjs', target: 'es2022' } })
+      .outputText;
+  const main = writeApp({
+    'main.cjs': `const index = require('./index.js');
+      const tag = Symbol();
+      Nexus.setup(() => index.sum);
+      const fn = () => [index.sum, typeof tag];
+      compare(Nexus.task(fn), fn);`,
+    'index.js': compile("export { pool } from './db.cjs'; export const sum = 1;"),
+    'db.cjs': 'module.exports = { get pool() { process.exit(1); } };',
+  });
+  assert.equal((await runApp(main)).isSame, true);
+});

@@ -69,6 +69,9 @@ const HARMLESS = [
   `class Cache { swept = Date.now(); rows = new Map(); get(key) { return this.rows.set(key, 1).get(key); } }
     const cache = new Cache();
     exports.use = () => cache.get('a');`,
+  `class Prices { id = crypto.randomUUID(); constructor() { this.node = Math.random(); } of(n) { return n * 2; } }
+    const prices = new Prices();
+    exports.use = () => prices.of(1);`,
   `let flushed = 0;
     flushed = performance.now();
     const seen = new Set(), id = Math.random();

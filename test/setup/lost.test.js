@@ -62,6 +62,7 @@ for (const [patch, use] of [
     'new Date().getTime()',
   ],
   ["Date.prototype.toString = function () { return 'day'; };", "'on ' + new Date(0)"],
+  ['Date.now = () => 5;', '((clock = Date) => clock.now())()'],
   ['Promise.prototype.label = () => 1;', 'Promise.resolve().label?.()'],
   [
     "Object.defineProperty(Error.prototype, 'toJSON', { value() { return this.message; } });",

@@ -159,7 +159,8 @@ test("a service's state counts, in fields or in a closure, if the task reads it"
       const found = catalog.find(1);
       catalog.connect();
       catalog.client = null;
-      catalog.queries.set('a', 1);
+      catalog.queries.set('a', 1); // lost
+      const user = catalog.userById(1);
       store.fill(); // lost
       store.reset(); // lost
       store.describe();
@@ -176,6 +177,7 @@ test("a service's state counts, in fields or in a closure, if the task reads it"
         set rate(rate) { this.#rate = rate; }
         connect() { this.client = {}; }
         load() { this.rows = [1]; return 1; }
+        userById(id) { this.rows = [id]; }
         find(id) { this.queries.set(id, 1); return id; }
         count() { return [this.rows.length, this.limit, this.#rate, options.isOn]; }
       }

@@ -49,6 +49,9 @@ const COMMONJS = {
   'a function that is made a method': `function use() { this.help(); }
     const service = { use, help() { wanted(); }, list() { other(); } };
     module.exports = service;`,
+  'a method that is borrowed': `const shared = { use() { this.help(); } };
+    const service = { use: shared.use, help() { wanted(); }, list() { other(); } };
+    module.exports = service;`,
   'methods that are spread': `const base = { use() { this.help(); } };
     const service = { ...base, help() { wanted(); } };
     module.exports = service;`,

@@ -336,11 +336,15 @@ class Instance {
     const { value: own } = await loadOrigin(origin).catch(() => ({ value: undefined }));
     if (typeof own === 'object' && own !== null) {
       if (this.#options.changesModules) return { value: own };
-      if (!firstSeen.has(own)) firstSeen.set(own, snapshotOf(own));
+      if (!firstSeen.has(own)) firstSeen.set(own, snapshotOf(origin.isConstant ? { ...own } : own));
       const first = firstSeen.get(own);
       if (first && Buffer.compare(first, snapshot) === 0) return { value: own };
     }
     const value = decode({ bytes: snapshot, start: 0, end: snapshot.length, extras: [] }, []);
+    if (origin.isConstant) {
+      const { value: type } = await loadOrigin({ ...origin, path: origin.path.slice(0, -1) });
+      Object.setPrototypeOf(value, Object(type).prototype);
+    }
     this.#unwatched.push([String(origin.path.at(-1) ?? path.basename(origin.specifier)), value]);
     return { value, isCopy: true };
   }
