@@ -21,10 +21,8 @@ function isForwarder(get) {
   const text = sourceOf.call(get);
   if (text.length > 200 || isNative(get)) return false;
   if (!forwarders.has(text)) {
-    const { body } = require('../syntax/parse.js').parseFunction(text).root;
-    const only =
-      body.type === 'BlockStatement' ? body.body.length === 1 && body.body[0] : undefined;
-    let node = only === undefined ? body : only.type === 'ReturnStatement' && only.argument;
+    const { root } = require('../syntax/parse.js').parseFunction(text);
+    let node = require('../syntax/exports.js').returnedBy(root);
     while (
       node?.type === 'MemberExpression' &&
       ['Identifier', 'Literal'].includes(node.property.type)

@@ -78,9 +78,9 @@ function searchForStorage(storage) {
   if (id !== undefined) return id;
   id = nextId++;
   ids.set(storage, id);
-  if (!isFound(storage)) allCommonJS();
+  const modules = isFound(storage) ? [] : allCommonJS();
   if (isFound(storage) || (settings().context.includes(storage) && searchCallers())) return id;
-  for (const exporter of allCommonJS().filter(mayMakeOne)) {
+  for (const exporter of modules.filter(mayMakeOne)) {
     const [, key] = forwardedBy(exporter, () => true).find(([each]) => each === storage) ?? [];
     runForwarders(exporter, (each) => each === key);
   }

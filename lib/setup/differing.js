@@ -43,7 +43,7 @@ function constantsOf(unit, draw, isChanged, reach) {
  * @param {App} app
  * @param {Reach} reach
  * @param {Use[]} uses Those of the task and of the set-ups.
- * @param {Set<Unit>} changed Those that only code which does not run here changes.
+ * @param {Map<Unit, unknown>} changed Those that only code which does not run here changes.
  * @param {Main} main
  */
 async function findDiffering(app, reach, uses, changed, main) {

@@ -21,8 +21,8 @@ const MAX_DEPTH = 12;
 class Draws {
   /** @type {Map<readonly Step[], Draw>} */
   #known = new Map();
-  /** @type {Map<Unit, Draw>} The variables that get a drawn value by assignment. */
-  #assigned = new Map();
+  /** @type {Set<Unit>} The variables that get a random value by assignment. */
+  #assigned = new Set();
   /** @type {Map<Term, Step[]>} See `#stepsOfInstance`. */
   #instances = new Map();
   #app;
@@ -43,10 +43,11 @@ class Draws {
    * What is drawn for a variable or an export as its file loads.
    * @param {string} file
    * @param {Unit} unit
+   * @returns {Draw}
    */
   of(file, unit) {
     this.#in(file, this.#app.outline(file).top.steps, 0);
-    return this.#assigned.get(unit) ?? this.#in(file, unit.steps, 0);
+    return this.#assigned.has(unit) ? 'random' : this.#in(file, unit.steps, 0);
   }
 
   /**
@@ -75,7 +76,7 @@ class Draws {
       const { root } = chainOf(subject);
       // A time that is assigned is mostly a record of when something was last done.
       if (root.type === 'variable' && this.#in(file, before, depth) === 'random')
-        this.#assigned.set(root.unit, 'random');
+        this.#assigned.add(root.unit);
       return undefined;
     }
     if (type === 'load') return undefined;

@@ -22,7 +22,7 @@ const { isOrdinary } = require('./names.js');
  * @property {boolean} readsMetadata Whether its code calls `Reflect.getMetadata` or the like.
  * @property {Patch[]} lacking The patches to the language's own objects that the worker lacks, polyfills aside.
  * @property {Patch[]} patches Those that it lacks and that the task's own code relies on.
- * @property {Set<Unit>} readOnly The variables that it reads and that only other code changes.
+ * @property {Map<Unit, Term[]>} readOnly The variables that it reads and that only other code changes.
  * @property {Set<string>} copies The file and name of each variable whose value is copied.
  */
 

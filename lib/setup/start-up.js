@@ -237,12 +237,12 @@ class StartUp {
       const { term, file: home } = own.code;
       const isTasks =
         this.#task.copied.has(term) || own.holders.some((unit) => this.#task.reach.units.has(unit));
-      // What the task's own code does, it does on the worker too.
       const object = own.self?.code?.term;
       const isPreparing =
         PREPARING.test(name) &&
         object?.type === 'object' &&
         !this.#task.reach.namesMember(object, name);
+      // What the task's own code does, it does on the worker too.
       if (this.#task.copied.has(term) || (isTasks && !step.isDropped && !isPreparing)) return false;
       const inner =
         blamed ?? (this.#task.loaded.has(home) || own.self?.setup ? spotOf(file, step) : undefined);
@@ -278,12 +278,12 @@ class StartUp {
     if (callee.global === 'Reflect' && name === 'defineMetadata')
       return this.#needs.missesMetadataOf(args[2], file);
     const isGeneric = callee.global !== undefined || callee.package?.startsWith('lodash');
-    if (isGeneric && MUTATING.has(name) && args[0] && isGlobalObject(args[0]))
-      return keysGivenBy(step.args[1]).some((key) => key && this.#needs.usesGlobal(key));
-    if (isGeneric && MUTATING.has(name))
-      return (
-        args.length > 0 && (this.#needs.isPatched(args[0]) || this.#needs.isUsed(args[0], file))
-      );
+    if (isGeneric && MUTATING.has(name)) {
+      if (args.length === 0) return false;
+      return isGlobalObject(args[0])
+        ? keysGivenBy(step.args[1]).some((key) => key && this.#needs.usesGlobal(key))
+        : this.#needs.isPatched(args[0]) || this.#needs.isUsed(args[0], file);
+    }
     // A plugin that is handed an object of the app's own making changes only that.
     if (
       !callee.madeBy &&

@@ -13,7 +13,7 @@ const { findDiffering } = require('./differing.js');
 const { Needs } = require('./needs.js');
 const { Reach } = require('./reach.js');
 const { StartUp } = require('./start-up.js');
-const { changedElsewhere } = require('./writes.js');
+const { changedElsewhere, notChangedBy } = require('./writes.js');
 
 /** @import { Statement } from '../capture/edit.js' */
 /** @import { Patch } from '../capture/patches.js' */
@@ -250,11 +250,11 @@ function findLost(app, task, files, isSetup) {
  * @param {Task} task
  * @param {readonly Use[]} uses Those of all that code.
  */
-function changedOnMain(app, { reach, readOnly }, uses) {
+function changedOnMain(app, { readOnly }, uses) {
   if (readOnly.size === 0) return readOnly;
   const writers = new Reach(app);
   for (const { from, specifier, path } of uses) writers.add(app.resolve(from, specifier), path);
-  return changedElsewhere(app, reach, writers);
+  return notChangedBy(writers, readOnly);
 }
 
 /**
@@ -287,7 +287,7 @@ async function survey(question, roots, main, isSetup, earlier = []) {
   if (isSetup) return { imports, lost: [], constants: [] };
   const uses = usages.flatMap((usage) => usage.uses);
   // A lost statement is the better account of a variable that was changed.
-  const changed = isFound ? new Set() : changedOnMain(app, task, [...uses, ...earlier]);
+  const changed = isFound ? new Map() : changedOnMain(app, task, [...uses, ...earlier]);
   const differing = await findDiffering(app, task.reach, uses, changed, main);
   const constants = differing.flatMap(({ file, start, ...rest }) => {
     const statement = statementAt(app, { file, range: [start, start] });

@@ -42,21 +42,33 @@ function writeOf({ exports }, step) {
 }
 
 /**
+ * The variables that a task reads and that only other code changes.
  * @param {App} app
  * @param {Reach} reach The task's.
- * @param {Reach} [writers] The code whose changes do not count, since it runs on the worker.
+ * @returns {Map<Unit, Term[]>} Each with the expressions that change it.
  */
-function changedElsewhere(app, reach, writers = reach) {
-  const writes = [...new Set(reach.units.values())]
-    .map((file) => app.outline(file))
-    .flatMap((outline) =>
-      outline.functions.flatMap(({ steps }) =>
-        steps.flatMap((step) => writeOf(outline, step) ?? []),
-      ),
-    );
-  const changed = new Set(writes.map(({ unit }) => unit).filter((unit) => reach.units.has(unit)));
-  for (const { unit, term } of writes) if (writers.reads.has(term)) changed.delete(unit);
-  return changed;
+function changedElsewhere(app, reach) {
+  /** @type {Map<Unit, Term[]>} */
+  const writes = new Map();
+  for (const file of new Set(reach.units.values())) {
+    const outline = app.outline(file);
+    for (const step of outline.functions.flatMap(({ steps }) => steps)) {
+      const write = writeOf(outline, step);
+      if (!write || !reach.units.has(write.unit)) continue;
+      if (!writes.has(write.unit)) writes.set(write.unit, []);
+      writes.get(write.unit)?.push(write.term);
+    }
+  }
+  return notChangedBy(reach, writes);
 }
 
-module.exports = { changedElsewhere, subjectOf, writeOf };
+/**
+ * Leaves out the variables that some code changes.
+ * @param {Reach} code
+ * @param {Map<Unit, Term[]>} writes
+ */
+function notChangedBy(code, writes) {
+  return new Map([...writes].filter(([, terms]) => !terms.some((term) => code.reads.has(term))));
+}
+
+module.exports = { changedElsewhere, notChangedBy, subjectOf, writeOf };

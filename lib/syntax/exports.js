@@ -38,10 +38,15 @@ function membersOf(object) {
     : [[undefined, object]];
 }
 
-/** @param {any} getter The expression that it returns, if it does no more than that. */
+/**
+ * @param {any} getter
+ * @returns {any} The expression that it returns, if it does no more than that, or else itself.
+ */
 function returnedBy(getter) {
-  const [only, other] = isFunction(getter) ? (getter.body.body ?? [{ argument: getter.body }]) : [];
-  return (other ? undefined : only?.argument) ?? getter;
+  if (!isFunction(getter)) return getter;
+  if (getter.body.type !== 'BlockStatement') return getter.body;
+  const [only, other] = getter.body.body;
+  return (!other && only?.type === 'ReturnStatement' && only.argument) || getter;
 }
 
 /**
@@ -109,4 +114,4 @@ function exportsMadeBy(node, namespace) {
   return name === undefined ? undefined : [[name, node.right]];
 }
 
-module.exports = { exportsMadeBy, namespaceIn };
+module.exports = { exportsMadeBy, namespaceIn, returnedBy };
